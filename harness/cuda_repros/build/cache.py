@@ -2,29 +2,26 @@
 
 import hashlib
 import os
-import re
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import msgspec
 
+from cuda_repros.build.headers import inputs_outside
 from cuda_repros.files import cache_folder, scratch_folder, write_atomically
 from cuda_repros.model.pack import BuildOutcome
 
 # Raise it when a step would be run or read differently.
 _REVISION = 1
-_HEADER_LIST = "headers.d"
-# GCC appends every header that it reads to this file, with no change to its command line.
-LIST_HEADERS = {"SUNPRO_DEPENDENCIES": _HEADER_LIST}
 
 
 class Step(msgspec.Struct, frozen=True, omit_defaults=True):
     outcome: BuildOutcome
     product: str = ""
     cpu_seconds: float = 0.0
-    headers: str = ""  # A blob that lists the files read from outside, with their sizes and times.
+    headers: str = ""  # A blob that lists what was read from outside, with sizes and times.
 
 
 def key_of(*parts: object) -> str:
@@ -84,14 +81,14 @@ class Cache:
                 return False
         return True
 
-    def perform(self, key: str, action: Callable[[Path], Step]) -> Step:
+    def perform(self, key: str, action: Callable[[Path], Step], flags: Sequence[str] = ()) -> Step:
         """Runs `action` in an empty folder, and keeps its result unless it may not repeat."""
         if known := self.find(key):
             return known
         started = time.time_ns()
         with scratch_folder() as scratch:
             step = action(Path(scratch))
-            stamps = {path: _stamp(path) for path in _headers_read(Path(scratch))}
+            stamps = {path: _stamp(path) for path in inputs_outside(Path(scratch), flags)}
         # A missing header is on no list, so nothing would notice when it appears.
         if step.outcome.status in ("error", "skipped") or step.outcome.stage == "preprocessor":
             return step
@@ -102,12 +99,3 @@ class Cache:
                 )
             write_atomically(self._steps / key, msgspec.json.encode(step))
         return step
-
-
-def _headers_read(folder: Path) -> list[str]:
-    """Those outside the folder: the ones inside are part of the step's key."""
-    listing = folder / _HEADER_LIST
-    text = listing.read_text(errors="surrogateescape") if listing.exists() else ""
-    words = re.findall(r"(?:\\[ #]|[^\s\\])+", text)
-    paths = {re.sub(r"\\([ #])", r"\1", word).replace("$$", "$") for word in words}
-    return sorted(path for path in paths if path[0] == "/" and not path.startswith(f"{folder}/"))

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from cuda_repros.build.cache import LIST_HEADERS, Cache, Step, key_of
+from cuda_repros.build.cache import Cache, Step, key_of
 from cuda_repros.build.diagnostics import read_outcome
+from cuda_repros.build.headers import LIST_HEADERS
 from cuda_repros.build.processes import run_capped
 from cuda_repros.errors import UserError
 from cuda_repros.model.matrix import DEFAULT
@@ -57,7 +58,7 @@ class Compiler:
             (folder / "canary.cu").write_text(_CANARY)
             return self.run([*flags, "-c", "canary.cu"], folder, env=LIST_HEADERS)
 
-        return cache.perform(key_of(self.key, _CANARY, tuple(flags)), build).outcome
+        return cache.perform(key_of(self.key, _CANARY, tuple(flags)), build, flags).outcome
 
 
 class UnsupportedHostError(UserError):

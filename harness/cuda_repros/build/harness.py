@@ -8,7 +8,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from cuda_repros.build.cache import LIST_HEADERS, Cache, Step, key_of
+from cuda_repros.build.cache import Cache, Step, key_of
+from cuda_repros.build.headers import LIST_HEADERS
 from cuda_repros.build.processes import in_parallel, run_capped
 from cuda_repros.build.sources import Sources
 from cuda_repros.errors import UserError

@@ -9,9 +9,10 @@ from pathlib import Path
 
 import msgspec
 
-from cuda_repros.build.cache import LIST_HEADERS, Cache, Step, key_of
+from cuda_repros.build.cache import Cache, Step, key_of
 from cuda_repros.build.compiler import Compiler
 from cuda_repros.build.diagnostics import read_outcome
+from cuda_repros.build.headers import LIST_HEADERS
 from cuda_repros.build.plan import PlannedCell
 from cuda_repros.build.processes import run_capped
 from cuda_repros.build.sources import Sources
@@ -130,7 +131,7 @@ class ImageBuilder:
         return self._fill(job, lambda key, _: self._cache.find(key))
 
     def build(self, job: ImageJob) -> None:
-        self._fill(job, self._cache.perform)
+        self._fill(job, lambda key, action: self._cache.perform(key, action, job.arguments))
 
     def _fill(
         self, job: ImageJob, obtain: Callable[[str, Callable[[Path], Step]], Step | None]

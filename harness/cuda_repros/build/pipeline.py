@@ -1,24 +1,21 @@
 """From a user's request to a finished pack."""
 
-import functools
 import re
 import sys
 import zlib
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 
-from cuda_repros.build.cache import Cache, Step
+from cuda_repros.build.cache import Cache
 from cuda_repros.build.compiler import Compiler, UnsupportedHostError, working_compiler
+from cuda_repros.build.compiling import Compiling
 from cuda_repros.build.harness import Harness
-from cuda_repros.build.images import ImageBuilder
 from cuda_repros.build.pack_writer import check_destination, write_pack
 from cuda_repros.build.plan import REFERENCE_ARCHITECTURE, PlannedCell, Planner
-from cuda_repros.build.processes import in_parallel
-from cuda_repros.build.sources import Sources
+from cuda_repros.build.processes import workers
 from cuda_repros.errors import UserError
 from cuda_repros.model.architectures import Architecture, parse_architecture
 from cuda_repros.model.catalogue import Repro, check_flags, find_repros, load_catalogue
@@ -28,7 +25,6 @@ from cuda_repros.model.pack import PROGRAM, Manifest, read_manifest
 from cuda_repros.native import local_targets
 from cuda_repros.toolkits.find import resolve_toolkit
 from cuda_repros.toolkits.toolkit import Toolkit
-from cuda_repros.words import counted
 
 MAX_CELLS = 500_000
 # It links against glibc 2.28, and every toolkit accepts it.
@@ -67,21 +63,17 @@ def build_pack(request: BuildRequest, folder: Path) -> BuiltPack:
     toolkits = [resolve_toolkit(wish, install=not request.toolkits) for wish in matrix.toolkits]
     harness = Harness(cache, request.jobs)
     repros = [r for r in repros if any(one.kind in matrix.kinds for one in r.shapes.values())]
-    with ThreadPoolExecutor(1) as beside:
-        proving = beside.submit(_compilers, toolkits, request, matrix, cache)
-        tests = _assertions(repros, harness, cache, request.jobs)
+    with workers(request.jobs) as pool:
+        # The assertions need no toolkit, so they fill the cores while the toolkits are proved.
+        proving = pool.submit(_compilers, toolkits, request, matrix, cache)
+        compiling = Compiling(pool, harness, cache)
+        compiling.start_assertions(repros)
         compilers, unusable = proving.result()
-    planner = Planner(matrix, _targets(matrix, harness), tuple(request.flags), unusable)
-    _check_architectures(planner, compilers)
-
-    cells: list[PlannedCell] = []
-    for repro in repros:
-        cells += (cell for compiler in compilers for cell in planner.cells(repro, compiler))
-        if len(cells) > MAX_CELLS:
-            raise UserError(f"more than the limit of {MAX_CELLS:,} cells; use --shard or --only")
-    if not cells:
-        raise UserError("these repros have no cell of the matrix's kinds and routes")
-    seconds = _build_cells(cells, tests, cache, request.jobs)
+        planner = Planner(matrix, _targets(matrix, harness), tuple(request.flags), unusable)
+        cells = _plan(planner, repros, compilers)
+        compiling.start_images(cells)
+        program = harness.program
+        seconds = compiling.finish(cells)
     planned = {cell.repro.id: cell.repro.about for cell in cells}
     manifest = Manifest(
         matrix=Path(request.matrix).stem,
@@ -90,7 +82,7 @@ def build_pack(request: BuildRequest, folder: Path) -> BuiltPack:
         expectations=expectations,
         cells=[cell.cell for cell in cells],
     )
-    write_pack(folder, manifest, harness.program, cache.path)
+    write_pack(folder, manifest, program, cache.path)
     return BuiltPack(manifest, seconds)
 
 
@@ -173,58 +165,18 @@ def _targets(matrix: Matrix, harness: Harness) -> list[Architecture]:
     return sorted(targets) or [REFERENCE_ARCHITECTURE]
 
 
-def _check_architectures(planner: Planner, compilers: Sequence[Compiler]) -> None:
+def _plan(
+    planner: Planner, repros: Sequence[Repro], compilers: Sequence[Compiler]
+) -> list[PlannedCell]:
     for target in planner.targets:
         if not any(compiler.toolkit.supports(target) for compiler in compilers):
             versions = ", ".join(compiler.toolkit.version for compiler in compilers)
             raise UserError(f"{target} is not an architecture that nvcc {versions} supports")
-
-
-def _assertions(
-    repros: Sequence[Repro], harness: Harness, cache: Cache, jobs: int | None
-) -> dict[str, Step]:
-    tests: dict[str, Step] = {}
-
-    def build(repro: Repro, sources: Sources) -> None:
-        tests[repro.id] = harness.assertion(repro, sources)
-
-    work = []
+    cells: list[PlannedCell] = []
     for repro in repros:
-        if repro.test:
-            sources = Sources.of(repro, for_test=True)
-            if known := cache.find(harness.assertion_key(sources)):
-                tests[repro.id] = known
-            else:
-                work.append(functools.partial(build, repro, sources))
-    _run_with_progress(work, jobs, "assertion")
-    return tests
-
-
-def _build_cells(
-    cells: Sequence[PlannedCell], tests: dict[str, Step], cache: Cache, jobs: int | None
-) -> float:
-    images = ImageBuilder(cache)
-    missing = [job for job in images.jobs(cells) if not images.from_cache(job)]
-    _run_with_progress([functools.partial(images.build, job) for job in missing], jobs, "file")
-
-    runtime = functools.cache(lambda toolkit: cache.store(toolkit.runtime_library.read_bytes()))
-    for planned in cells:
-        cell = planned.cell
-        cell.test = tests[cell.repro].product if planned.repro.test else ""
-        if cell.image and cell.kind in ("runtime", "host"):
-            cell.runtime = runtime(planned.compiler.toolkit)
-    return sum(images.cpu_seconds.values()) + sum(step.cpu_seconds for step in tests.values())
-
-
-def _run_with_progress(work: Sequence[Callable[[], None]], jobs: int | None, noun: str) -> None:
-    label = f"Compiling {counted(len(work), noun)}"
-    finished = in_parallel(lambda task: task(), work, jobs)
-    if work and sys.stderr.isatty():
-        from rich.console import Console
-        from rich.progress import track
-
-        finished = iter(track(finished, label, len(work), console=Console(stderr=True)))
-    elif work:
-        print(label, file=sys.stderr)
-    for _ in finished:
-        pass
+        cells += (cell for compiler in compilers for cell in planner.cells(repro, compiler))
+        if len(cells) > MAX_CELLS:
+            raise UserError(f"more than the limit of {MAX_CELLS:,} cells; use --shard or --only")
+    if not cells:
+        raise UserError("these repros have no cell of the matrix's kinds and routes")
+    return cells

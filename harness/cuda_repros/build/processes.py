@@ -90,15 +90,12 @@ def default_jobs() -> int:
     return len(os.sched_getaffinity(0))
 
 
-def in_parallel(
-    work: Callable[[T], R], items: Iterable[T], jobs: int | None = None
-) -> Iterator[tuple[T, R]]:
-    """Yields as the items finish. An error or Ctrl-C ends the compilers that still run."""
+@contextlib.contextmanager
+def workers(jobs: int | None = None) -> Iterator[ThreadPoolExecutor]:
+    """An error or Ctrl-C in the block drops the waiting work, and ends the compilers that run."""
     with ThreadPoolExecutor(jobs or default_jobs()) as pool:
-        futures = {pool.submit(work, item): item for item in items}
         try:
-            for future in as_completed(futures):
-                yield futures[future], future.result()
+            yield pool
         except BaseException:
             _stopping.set()
             pool.shutdown(wait=False, cancel_futures=True)
@@ -107,3 +104,13 @@ def in_parallel(
             pool.shutdown()
             _stopping.clear()
             raise
+
+
+def in_parallel(
+    work: Callable[[T], R], items: Iterable[T], jobs: int | None = None
+) -> Iterator[tuple[T, R]]:
+    """Yields as the items finish."""
+    with workers(jobs) as pool:
+        futures = {pool.submit(work, item): item for item in items}
+        for future in as_completed(futures):
+            yield futures[future], future.result()

@@ -103,6 +103,21 @@ def test_every_changed_input_takes_effect(tmp_path):
     assert built(near=2, far=2, want=3) == ("failed", True)
 
 
+@pytest.mark.parametrize("existing", ["", "first", "first/deep", "first/deep/down"])
+def test_a_new_header_that_hides_another_takes_effect(tmp_path, existing):
+    write_repro(tmp_path, "x", "#include <deep/down/far.h>\n", settings=PTX_ONLY)
+    (tmp_path / existing).mkdir(parents=True, exist_ok=True)
+
+    def built_with(folder, text):
+        (tmp_path / folder / "deep/down").mkdir(parents=True, exist_ok=True)
+        (tmp_path / folder / "deep/down/far.h").write_text(text)
+        attempt(tmp_path, "--arch", "90", "--", f"-I{tmp_path}/first", "-I", f"{tmp_path}/second")
+        return outcomes(tmp_path / "pack")[0][0]
+
+    assert built_with("second", "static_assert(true);") == "ok"
+    assert built_with("first", "static_assert(false);") == "failed"
+
+
 def test_a_changed_expectation_and_a_sites_own_take_effect(tmp_path, no_gpu):
     def verdict(*arguments):
         done = cli("run", "--catalogue", tmp_path, "--only", "x", "--json", *arguments, env=no_gpu)

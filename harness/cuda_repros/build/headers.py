@@ -1,0 +1,39 @@
+"""What a compile took from outside its folder, and so what would make its result stale."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+_HEADER_LIST = "headers.d"
+# GCC appends every header that it reads to this file, with no change to its command line.
+LIST_HEADERS = {"SUNPRO_DEPENDENCIES": _HEADER_LIST}
+# The other standard folders belong to the toolkit and the host compiler, and change with them.
+_LOCAL_HEADERS = "/usr/local/include"
+
+
+def inputs_outside(folder: Path, flags: Sequence[str]) -> list[str]:
+    """The headers that were read, and the folders in which a new file could hide one of them."""
+    headers = _headers_read(folder)
+    if not headers:
+        return []
+    names = {name for header in headers for name in header.split("/")[:-1]}
+    named = (path for flag in flags for path in re.findall(r"/[^,]*", flag))
+    searched = (one for path in (_LOCAL_HEADERS, *named) for one in _with_subfolders(path, names))
+    return [*headers, *searched]
+
+
+def _with_subfolders(path: str, names: set[str]) -> Iterator[str]:
+    yield path
+    for parent, subfolders, _ in os.walk(path, followlinks=True):
+        subfolders[:] = sorted(names.intersection(subfolders))
+        yield from (f"{parent}/{name}" for name in subfolders)
+
+
+def _headers_read(folder: Path) -> list[str]:
+    """Those outside the folder: the ones inside are part of the step's key."""
+    listing = folder / _HEADER_LIST
+    text = listing.read_text(errors="surrogateescape") if listing.exists() else ""
+    words = set(re.findall(r"(?:\\[ #]|[^\s\\]+)+", text))
+    paths = {re.sub(r"\\([ #])", r"\1", word).replace("$$", "$") for word in words}
+    return sorted(path for path in paths if path[0] == "/" and not path.startswith(f"{folder}/"))
