@@ -15,7 +15,7 @@ from cuda_repros.files import cache_folder
 from cuda_repros.model.catalogue import find_repros
 from cuda_repros.model.expectations import site_layers
 from cuda_repros.model.pack import read_manifest
-from cuda_repros.toolkits.install import tool_folders
+from cuda_repros.toolkits.tools import tool_search_path
 
 _KEEP_PACKS_SECONDS = 7 * 24 * 3600
 
@@ -40,5 +40,4 @@ def site_expectations_file(pack: Path, folders: Sequence[Path], catalogues: Sequ
 
 def run_environment() -> dict[str, str]:
     """Lets the harness find the tools that `toolkits install --tools` brought."""
-    path = os.pathsep.join([*os.get_exec_path(), *map(str, tool_folders())])
-    return {**os.environ, "PATH": path}
+    return {**os.environ, "PATH": tool_search_path()}

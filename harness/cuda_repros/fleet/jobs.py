@@ -19,7 +19,7 @@ from cuda_repros.fleet.hostlist import fold
 from cuda_repros.fleet.roster import ROSTER, Roster, log_file, results_file, write_roster
 from cuda_repros.model.pack import pack_program
 from cuda_repros.model.results import read_results
-from cuda_repros.toolkits.install import tool_folders
+from cuda_repros.toolkits.tools import tool_search_path
 
 _EXPECTATIONS = "expectations.json"
 _LONGEST_PAUSE_SECONDS = 5.0
@@ -145,7 +145,7 @@ class _Campaign:
         self._waiting: dict[str, str] = {}  # A node for each job's id.
         self._last_seen: dict[str, slurm.Job] = {}
         self._without_baseline: list[str] = []
-        self._tool_folders = list(tool_folders())
+        self._tool_search_path = tool_search_path()
 
     def run(self) -> None:
         self._save(dict.fromkeys(self._fates, "the fleet command did not see its job end"))
@@ -226,7 +226,7 @@ class _Campaign:
             # Coming first, this also ends sbatch's search for #SBATCH lines.
             "unset LD_LIBRARY_PATH LD_PRELOAD",
             f"exec >{shlex.quote(str(log_file(folder, node.name)))} 2>&1",
-            *(f'export PATH="$PATH":{shlex.quote(str(tools))}' for tools in self._tool_folders),
+            f'export PATH="$PATH":{shlex.quote(self._tool_search_path)}',
             *(f"export {shlex.quote(setting)}" for setting in request.variables),
             f"exec {shlex.join(command)}",
         ]
