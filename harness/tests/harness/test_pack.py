@@ -68,6 +68,14 @@ def test_ctest_with_a_filter_that_matches_nothing_fails(ctest):
     assert "no test ran" in output
 
 
+@pytest.mark.parametrize("option", ["-N", "--show-only=json-v1", "--print-labels"])
+def test_ctest_lists_its_tests_and_leaves_the_results_alone(ctest, pack, option):
+    assert ctest()[0] == 0
+    status, output = ctest(option)
+    assert (status, "Results:" in output) == (0, False)
+    assert (pack / "results.jsonl").exists()
+
+
 def test_ctest_never_reports_an_earlier_run(ctest):
     assert ctest()[0] == 0
     assert ctest("-R", "^a$", "--fixture-exclude-any", "results")[0] != 0

@@ -1,6 +1,9 @@
 #include "run/ctest.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <fstream>
 #include <iostream>
 
 #include "model/pack.hpp"
@@ -17,9 +20,19 @@ fs::path results_path() { return pack_folder() / "results.jsonl"; }
 // Why the fixture could not start, which CTest shows only with --output-on-failure.
 fs::path refusal_path() { return pack_folder() / "refusal.txt"; }
 
+// CTest calls its hooks even when it runs no test, and only its command line tells.
+bool ctest_only_lists() {
+  std::ifstream words("/proc/" + std::to_string(getppid()) + "/cmdline");
+  for (std::string word; std::getline(words, word, '\0');) {
+    if (word == "-N" || word.starts_with("--show-only") || word == "--print-labels") return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 int ctest_begin() {
+  if (ctest_only_lists()) return 0;
   if (fs::exists(results_path()))
     fs::rename(results_path(), pack_folder() / "results.previous.jsonl");
   fs::remove(refusal_path());
@@ -50,6 +63,7 @@ int ctest_verdict(const std::string& repro) {
 }
 
 int ctest_summary() {
+  if (ctest_only_lists()) return 0;
   if (fs::exists(refusal_path())) throw Error(read_file(refusal_path()));
   if (!fs::exists(results_path()))
     throw Error("no test ran: does the filter match a repro or a label?");
