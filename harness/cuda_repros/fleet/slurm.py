@@ -27,7 +27,7 @@ class SlurmError(UserError):
 @dataclass
 class Node:
     name: str
-    partitions: list[str]  # The default partition first.
+    partitions: list[str]  # Those that are up first, and of them the default one.
     state: str
     gres: str
     reason: str
@@ -88,13 +88,13 @@ def _call(*command: str, stdin: str = "") -> str:
 
 def all_nodes() -> dict[str, Node]:
     nodes: dict[str, Node] = {}
-    for line in _call("sinfo", "--all", "-N", "--noheader", "--format=%N|%P|%T|%G|%E").split("\n"):
-        if line.count("|") < 4:  # The rest of a reason of several lines.
-            continue
-        name, partition, state, gres, reason = line.split("|", 4)
+    listing = _call("sinfo", "--all", "-N", "--noheader", "--format=%N|%P|%a|%T|%G|%E")
+    # A line with fewer fields is the rest of a reason of several lines.
+    rows = [line.split("|", 5) for line in listing.split("\n") if line.count("|") >= 5]
+    rows.sort(key=lambda row: (row[2] != "up", not row[1].endswith("*")))
+    for name, partition, _, state, gres, reason in rows:
         node = nodes.setdefault(name, Node(name, [], state, gres, reason))
-        position = 0 if partition.endswith("*") else len(node.partitions)
-        node.partitions.insert(position, partition.removesuffix("*"))
+        node.partitions.append(partition.removesuffix("*"))
     return nodes
 
 

@@ -100,6 +100,15 @@ def test_each_node_of_a_reservation_runs_its_own_job(cluster, fleet, tmp_path):
     )
 
 
+def test_a_partition_that_is_down_is_not_chosen(cluster, fleet):
+    cluster.slurm("scontrol", "update", "partitionname=main", "state=down")
+    try:
+        done = fleet("--nodes=n5", "--deadline=30s")
+    finally:
+        cluster.slurm("scontrol", "update", "partitionname=main", "state=up")
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
 def test_broken_nodes_bring_their_diagnosis(cluster, fleet):
     cluster.set_variables("n1", FAKE_CUDA_GPUS="90")
     cluster.set_variables("n2", FAKE_CUDA_INIT="802")
