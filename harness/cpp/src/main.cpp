@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
+#include <csignal>
 #include <iostream>
 
 #include "doctor/doctor.hpp"
@@ -46,6 +47,14 @@ void add_run_options(CLI::App& command, RunOptions& options) {
   command.add_option("--expectations", options.expectations, "A site's expectations, as JSON");
   command.add_option("--workers", options.workers, "Processes at once on each GPU")
       ->envname("CUDA_REPROS_WORKERS");
+}
+
+// The parser takes an empty value for none, so `--baseline "$UNSET"` would switch that check off.
+void refuse_empty_values(int argc, char** argv) {
+  for (int index = 2; index < argc; ++index) {
+    if (*argv[index] == '\0')
+      throw Error(std::string("the value of ") + argv[index - 1] + " is empty");
+  }
 }
 
 int dispatch(int argc, char** argv) {
@@ -122,7 +131,7 @@ int dispatch(int argc, char** argv) {
     return 0;
   })->add_option("gpu", gpu);
   command("canary", "", [&] {
-    run_canary_kernel(gpu);
+    run_canary_out_of_bounds(gpu);
     return 0;
   })->add_option("gpu", gpu);
   CLI::App* worker = command("worker", "", [&] {
@@ -146,7 +155,10 @@ int dispatch(int argc, char** argv) {
 }  // namespace repro
 
 int main(int argc, char** argv) {
+  // Where it is inherited as ignored, children vanish without a word on how they ended.
+  static_cast<void>(std::signal(SIGCHLD, SIG_DFL));
   try {
+    repro::refuse_empty_values(argc, argv);
     return repro::dispatch(argc, argv);
   } catch (const std::exception& error) {
     std::cerr << "error: " << error.what() << '\n';

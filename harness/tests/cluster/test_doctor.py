@@ -142,6 +142,7 @@ IMPATIENT = {"CUDA_REPROS_DRIVER_DEADLINE": 2}
 FAILURES = [
     ("stub-library", stub_library, {}, "stubs out of LD_LIBRARY_PATH"),
     ("fabric-manager", None, init(802), f"exactly the driver's release, {RELEASE}"),
+    ("fabric-manager", None, init(919), "the NVSwitch fabric is not up"),
     ("compat-shadows-driver", compat_library, init(803), "compat out of LD_LIBRARY_PATH"),
     ("module-library-mismatch", old_module, init(803), f"570.86.15 and libcuda is {RELEASE}"),
     ("module-library-mismatch", old_module, init(804), "reboot"),
@@ -208,7 +209,7 @@ def test_a_file_of_the_drivers_that_never_answers_is_no_hang(doctor, machine):
 
 
 def test_a_wrong_answer_names_its_gpu(doctor):
-    done = doctor(FAKE_CUDA_GPUS="90,90", FAKE_CUDA_AS_trial="wrong-on-gpu-1")
+    done = doctor(FAKE_CUDA_GPUS="90,90", FAKE_CUDA_AS_canary="wrong-on-gpu-1")
     assert (done.returncode, done.stdout.count("PROBLEM")) == (2, 1)
     assert "PROBLEM: GPU 1: a kernel that stores 42 gave 7" in done.stdout
 

@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from cuda_repros.model.results import read_results
-from support import call, run_pack
+from support import build, call, run_pack, write_repro
 
 WATCHDOG, COMPUTE_MODE, MPS = (f"FAKE_CUDA_ATTRIBUTE_{number}" for number in (17, 20, 133))
 
@@ -62,7 +62,7 @@ def test_later_cells_are_judged_rightly_after_a_failure(run, how, verdict, check
     assert [ran.verdicts(name) for name in "bcd"] == [{"known"}, {"pass"}, {"pass"}]
 
 
-@pytest.mark.parametrize("how", ["exit", "killed", "209", "222", "absent"])
+@pytest.mark.parametrize("how", ["exit", "killed", "209", "222", "226", "806", "810", "absent"])
 def test_the_machines_or_the_tests_fault_is_an_error_not_a_finding(run, how):
     ran = run(a=how)
     assert (ran.status, ran.verdicts("a"), ran.verdicts("c")) == (2, {"error"}, {"pass"})
@@ -115,6 +115,28 @@ def test_a_known_bug_that_passed_in_the_baseline_fails_the_run(run, tmp_path):
     assert (ran.status, ran.verdicts("b")) == (1, {"known"})
     assert "it passed in the baseline" in ran.output
     assert run("--baseline", baseline, b="right").status == 0
+
+
+def test_a_gpu_is_held_to_its_own_baseline_when_the_order_changes(run, tmp_path):
+    pair = {"FAKE_CUDA_GPUS": "90,90", "FAKE_CUDA_AS_b": "wrong-on-gpu-1"}
+    baseline = run(env=pair).results.path.rename(tmp_path / "before.jsonl")
+    ran = run("--baseline", baseline, env=pair | {"CUDA_VISIBLE_DEVICES": "1,0"})
+    assert {cell.gpu for cell in ran.cells("b") if cell.verdict == "known"} == {0}
+    assert ran.status == 0
+
+
+@pytest.mark.parametrize("option", ["--baseline", "--expect-gpus"])
+def test_an_unset_shell_variable_does_not_switch_a_check_off(run, option):
+    ran = run(option, "")
+    assert (ran.status, f"{option} is empty" in ran.output) == (2, True)
+
+
+def test_a_parent_that_ignores_its_children_does_not_turn_a_crash_into_a_hang(
+    fixture_pack, fake_gpu
+):
+    command = ["env", "--ignore-signal=CHLD", fixture_pack / "cuda-repros", "run"]
+    done = call(*command, "--cell=a/*/sass", env=fake_gpu | {"FAKE_CUDA_AS_a": "crash"})
+    assert "got:  crashed with SIGSEGV" in done.stdout
 
 
 def test_a_baseline_is_never_overwritten(run):
@@ -193,6 +215,19 @@ def test_a_filter_that_matches_nothing_is_an_error(run, option):
 def test_googletest_settings_do_not_change_what_runs(run):
     ran = run(env={"GTEST_FILTER": "x", "GTEST_SHUFFLE": "1", "GTEST_FAIL_FAST": "1"})
     assert (ran.status, ran.verdicts("b"), ran.verdicts("c")) == (0, {"known"}, {"pass"})
+
+
+def test_the_users_single_queue_does_not_make_a_repros_streams_take_turns(fake_gpu, tmp_path):
+    source = """#include <cstdlib>
+extern "C" int queues(int* out) { *out = atoi(getenv("CUDA_DEVICE_MAX_CONNECTIONS")); return 0; }
+"""
+    test = """#include "repro.hpp"
+REPRO(t) { auto out = gpu.host_output<int>(1); gpu.call("queues", out); EXPECT_HOLDS(out, {8}); }
+"""
+    write_repro(tmp_path, "queues", source, test, kind="runtime")
+    env = fake_gpu | {"CUDA_DEVICE_MAX_CONNECTIONS": 1}
+    ran = run_pack(build(tmp_path, tmp_path / "pack"), tmp_path / "results.jsonl", env=env)
+    assert ran.verdicts("queues") == {"pass"}
 
 
 def test_killing_a_run_loses_no_finished_result(fixture_pack, fake_gpu, tmp_path):

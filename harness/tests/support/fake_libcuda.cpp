@@ -56,9 +56,14 @@ std::vector<int> capabilities() {
   return all;
 }
 
-int first_visible() {
+CUdevice visible_device(int ordinal) {
   const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
-  return visible != nullptr ? static_cast<int>(std::strtol(visible, nullptr, 10)) : 0;
+  std::istringstream list(visible != nullptr ? visible : "");
+  std::string item;
+  for (int position = 0; position <= ordinal; ++position) {
+    if (!std::getline(list, item, ',')) return ordinal;
+  }
+  return static_cast<CUdevice>(std::strtol(item.c_str(), nullptr, 10));
 }
 
 void* host_address(CUdeviceptr pointer) {
@@ -86,7 +91,7 @@ CUresult cuDeviceGetCount(int* count) {
 }
 
 CUresult cuDeviceGet(CUdevice* device, int ordinal) {
-  *device = first_visible() + ordinal;
+  *device = visible_device(ordinal);
   return CUDA_SUCCESS;
 }
 
@@ -152,7 +157,8 @@ CUresult cuModuleGetGlobal(CUdeviceptr* /*address*/, size_t* /*size*/, CUmodule 
 CUresult cuMemAlloc(CUdeviceptr* pointer, size_t bytes) {
   // Kept reachable: the worker leaves one allocation to the end of its context.
   static std::vector<std::vector<char>> memory;
-  *pointer = reinterpret_cast<CUdeviceptr>(memory.emplace_back(bytes).data());
+  // The tools' canary writes one int past the end.
+  *pointer = reinterpret_cast<CUdeviceptr>(memory.emplace_back(bytes + sizeof(int)).data());
   return sticky;
 }
 

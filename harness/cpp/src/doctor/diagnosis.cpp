@@ -1,7 +1,5 @@
 #include "doctor/diagnosis.hpp"
 
-#include <cuda.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
@@ -9,6 +7,7 @@
 #include <sstream>
 #include <utility>
 
+#include "gpu/driver.hpp"
 #include "gpu/probe.hpp"
 #include "system/process.hpp"
 
@@ -105,6 +104,7 @@ std::optional<Finding> explain_status(int status, const Examination& seen) {
       return problem("stub-library", library + " is the toolkit's stub, which is only for linking",
                      stop_loading(library));
     case CUDA_ERROR_SYSTEM_NOT_READY:
+    case error_fabric_not_ready:
       return fabric_not_ready(seen.host);
     case CUDA_ERROR_SYSTEM_DRIVER_MISMATCH:
       return release_mismatch(seen);

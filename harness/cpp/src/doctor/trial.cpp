@@ -2,27 +2,14 @@
 
 #include <dlfcn.h>
 
-#include <array>
 #include <list>
 
-#include "gpu/module.hpp"
+#include "gpu/canary.hpp"
 #include "gpu/probe.hpp"
 #include "system/process.hpp"
 
 namespace repro {
 namespace {
-
-constexpr int right_answer = 42;
-constexpr const char* trial_ptx = R"(
-.version 7.0
-.target sm_50
-.address_size 64
-.visible .entry trial(.param .u64 buffer) {
-  .reg .u64 address;
-  ld.param.u64 address, [buffer];
-  st.u32 [address], 42;
-  ret;
-})";
 
 std::string module_loading() {
   void* library = dlopen("libcuda.so.1", RTLD_NOW);
@@ -34,25 +21,13 @@ std::string module_loading() {
 }
 
 void run_trial(int gpu, const Descriptor& parent) {
-  const Driver& cuda = driver();
   open_context(gpu);
   parent.write("loading " + module_loading() + "\nstep loading a module\n");
-  const Module module(trial_ptx, {});
-  require_success("cuModuleLoadDataEx", module.status());
-  CUfunction kernel = nullptr;
-  require_success("cuModuleGetFunction",
-                  cuda.cuModuleGetFunction(&kernel, module.handle(), "trial"));
+  const Canary canary;
   parent.write("step running a kernel\n");
-  CUdeviceptr buffer = 0;
-  int answer = 0;
-  std::array<void*, 1> arguments{&buffer};
-  require_success("cuMemAlloc", cuda.cuMemAlloc(&buffer, sizeof answer));
-  require_success("cuMemcpyHtoD", cuda.cuMemcpyHtoD(buffer, &answer, sizeof answer));
-  require_success("cuLaunchKernel", cuda.cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, nullptr,
-                                                        arguments.data(), nullptr));
-  require_success("cuCtxSynchronize", cuda.cuCtxSynchronize());
-  require_success("cuMemcpyDtoH", cuda.cuMemcpyDtoH(&answer, buffer, sizeof answer));
-  if (answer != right_answer) throw Error("a kernel that stores 42 gave " + std::to_string(answer));
+  if (const int got = canary.run(0); got != Canary::answer) {
+    throw Error("a kernel that stores 42 gave " + std::to_string(got));
+  }
 }
 
 Trial await_trial(int gpu, Child& child, Clock::time_point deadline) {

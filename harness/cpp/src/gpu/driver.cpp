@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <array>
+#include <initializer_list>
 
 #include "system/files.hpp"
 
@@ -57,10 +57,15 @@ std::string error_name(int status) {
 }
 
 bool is_machine_error(int status) {
-  // Out of memory, no usable driver or device, code that should not have been loaded, bad hardware.
-  constexpr std::array errors{2,   34,  35,  36,  46,  100, 209, 214,
-                              221, 222, 223, 802, 803, 804, 805, 807};
-  return std::ranges::count(errors, status) != 0;
+  const auto among = [status](std::initializer_list<int> errors) {
+    return std::ranges::count(errors, status) != 0;
+  };
+  const bool no_memory_or_device = among({2, 46, 100, 102});
+  const bool no_usable_driver = among({34, 35, 36, 802, 803, 804, error_fabric_not_ready});
+  const bool wrong_code_loaded = among({209, 221, 222, 223, 227});
+  const bool bad_hardware = among({214, 220, 226});
+  const bool from_mps = among({805, 806, 807, 808, 809, 810, 811});
+  return no_memory_or_device || no_usable_driver || wrong_code_loaded || bad_hardware || from_mps;
 }
 
 int device_attribute(CUdevice device, CUdevice_attribute attribute) {

@@ -40,6 +40,9 @@ struct Driver {
   std::string library;
 };
 
+/// CUDA_ERROR_FABRIC_NOT_READY, which is newer than the cuda.h that the harness is built with.
+constexpr int error_fabric_not_ready = 919;
+
 class DriverError : public Error {
  public:
   DriverError(const std::string& call, int status);

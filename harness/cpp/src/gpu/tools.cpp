@@ -31,7 +31,8 @@ std::string last_line(const std::string& text) {
 }  // namespace
 
 ToolRun run_under_tool(const Tool& tool, const std::vector<std::string>& arguments,
-                       const std::vector<std::string>& command, std::chrono::seconds limit) {
+                       const std::vector<std::string>& command, std::chrono::seconds limit,
+                       Variables variables) {
   std::vector<std::string> words{tool.path};
   if (tool.name == debugger_name) {
     words.insert(words.end(), {"-batch", "-nx", "-ex", "set breakpoint pending on"});
@@ -43,12 +44,13 @@ ToolRun run_under_tool(const Tool& tool, const std::vector<std::string>& argumen
   words.insert(words.end(), command.begin(), command.end());
   // Sessions side by side must not share the debugger's lock and cache files.
   const ScratchFolder scratch;
-  Child child(words, {{"TMPDIR", scratch.path()}, {"LC_ALL", "C"}, {"SHELL", "/bin/sh"}});
+  variables.insert({{"TMPDIR", scratch.path()}, {"LC_ALL", "C"}, {"SHELL", "/bin/sh"}});
+  Child child(words, variables);
   const Exit exit = child.finish(Clock::now() + limit);
   return {exit, child.output()};
 }
 
-Tool prove_tool(const std::string& name, int gpu) {
+Tool prove_tool(const std::string& name, const Variables& variables) {
   Tool tool{name, find_program(name), "", ""};
   if (tool.path.empty()) {
     tool.obstacle = name + " is not installed";
@@ -57,13 +59,12 @@ Tool prove_tool(const std::string& name, int gpu) {
   Child banner({tool.path, "--version"}, {});
   const bool is_debugger = name == debugger_name;
   const std::vector<std::string> commands{"break canary", "run", "cuda thread", "continue"};
-  const ToolRun run =
-      run_under_tool(tool, is_debugger ? commands : std::vector<std::string>{},
-                     {own_program(), "canary", std::to_string(gpu)}, driver_deadline());
+  const ToolRun run = run_under_tool(tool, is_debugger ? commands : std::vector<std::string>{},
+                                     {own_program(), "canary", "0"}, driver_deadline(), variables);
   const Pattern proof(is_debugger ? "Breakpoint 1, .*canary.*thread \\(0,0,0\\).*exited normally"
                                   : "Invalid __global__ write of size 4");
   if (!proof.find_in(run.output)) {
-    tool.obstacle = name + " does not work here: it failed its canary and " + run.exit.describe() +
+    tool.obstacle = name + failed_canary + " and " + run.exit.describe() +
                     ", last saying: " + last_line(run.output);
   }
   banner.finish(Clock::now() + driver_deadline());

@@ -11,13 +11,16 @@ namespace repro {
 inline const std::string sanitizer_name = "compute-sanitizer";
 inline const std::string debugger_name = "cuda-gdb";
 
+/// In the obstacle of a tool that is installed, and broken.
+inline const std::string failed_canary = " does not work here: it failed its canary";
+
 struct Tool {
   std::string name, path, version;
   std::string obstacle;  // Why it cannot be used here.
 };
 
-/// Finds the tool, and runs its canary on this GPU.
-Tool prove_tool(const std::string& name, int gpu);
+/// Finds the tool, and runs its canary on the first GPU that these variables leave visible.
+Tool prove_tool(const std::string& name, const Variables& variables);
 
 struct ToolRun {
   Exit exit;
@@ -26,6 +29,7 @@ struct ToolRun {
 
 /// `arguments` are the sanitizer's options or the debugger's commands.
 ToolRun run_under_tool(const Tool& tool, const std::vector<std::string>& arguments,
-                       const std::vector<std::string>& command, std::chrono::seconds limit);
+                       const std::vector<std::string>& command, std::chrono::seconds limit,
+                       Variables variables = {});
 
 }  // namespace repro

@@ -1,7 +1,9 @@
 #include "run/ledger.hpp"
 
 #include <algorithm>
+#include <map>
 
+#include "gpu/tools.hpp"
 #include "judge/verdict.hpp"
 #include "system/error.hpp"
 
@@ -9,7 +11,7 @@ namespace repro {
 namespace {
 
 Entry entry_for(const Cell& cell, const GpuInfo* gpu, const DriverInfo& driver) {
-  Entry entry{&cell, gpu, {}, false, nullptr, {}};
+  Entry entry{&cell, gpu, {}, false, nullptr, {}, {}};
   static_cast<Identity&>(entry.result) = cell;
   entry.result.target = "none";
   if (gpu != nullptr) {
@@ -19,6 +21,12 @@ Entry entry_for(const Cell& cell, const GpuInfo* gpu, const DriverInfo& driver) 
     entry.result.driver_release = driver.release;
   }
   return entry;
+}
+
+// The order of the GPUs can change between runs. A replaced GPU is held to its predecessor.
+int index_in_baseline(const GpuInfo& gpu, const std::vector<GpuInfo>& before) {
+  if (std::ranges::count(before, gpu.uuid, &GpuInfo::uuid) != 1) return gpu.index;
+  return std::ranges::find(before, gpu.uuid, &GpuInfo::uuid)->index;
 }
 
 bool same_checks_fail(const Observation& first, const Observation& second) {
@@ -55,8 +63,15 @@ Ledger::Ledger(const std::vector<Cell>& cells, const Machine& machine,
     if (entry.control != nullptr) entry.control->controlled.push_back(&entry);
   }
   if (baseline) {
+    std::map<std::pair<std::string, int>, Outcome> outcomes;
     for (const CellResult& cell : baseline->cells) {
-      baseline_[{cell.id, cell.gpu}] = cell.observation.status;
+      outcomes[{cell.id, cell.gpu}] = cell.observation.status;
+    }
+    for (Entry& entry : entries_) {
+      const int gpu =
+          entry.gpu != nullptr ? index_in_baseline(*entry.gpu, baseline->start.gpus) : no_gpu;
+      const auto before = outcomes.find({entry.cell->id, gpu});
+      if (before != outcomes.end()) entry.in_baseline = before->second;
     }
   }
 }
@@ -66,6 +81,12 @@ void Ledger::record(const Unit& unit, const Observation& observation,
   const std::scoped_lock lock(mutex_);
   for (Entry* entry : unit) {
     entry->result.observation = observation;
+    // A tool that never worked here is skipped; one that an upgrade broke must not be.
+    if (observation.reason.find(failed_canary) != std::string::npos &&
+        (entry->in_baseline == Outcome::pass || entry->in_baseline == Outcome::fail)) {
+      entry->result.observation =
+          Observation::error(observation.reason + "; it worked in the baseline");
+    }
     entry->result.tool_version = tool_version;
     entry->observed = true;
     settle(*entry);
@@ -108,9 +129,7 @@ void Ledger::settle(Entry& entry) {
   result.fails_run = result.verdict == Verdict::regressed || result.verdict == Verdict::changed ||
                      result.verdict == Verdict::error ||
                      (strict_ && result.verdict == Verdict::fixed);
-  const auto before = baseline_.find({result.id, result.gpu});
-  if (result.verdict == Verdict::known && before != baseline_.end() &&
-      before->second == Outcome::pass) {
+  if (result.verdict == Verdict::known && entry.in_baseline == Outcome::pass) {
     result.fails_run = true;
     result.reason = "it passed in the baseline";
   }

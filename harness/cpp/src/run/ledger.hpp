@@ -1,7 +1,6 @@
 // Gives each cell on each GPU its one verdict, and writes it down at once.
 #pragma once
 
-#include <map>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -19,6 +18,7 @@ struct Entry {
   bool observed = false;
   Entry* control = nullptr;
   std::vector<Entry*> controlled;
+  std::optional<Outcome> in_baseline;
 };
 
 /// Entries with identical inputs, which share one observation.
@@ -44,7 +44,6 @@ class Ledger {
   const ResultsWriter* writer_;
   bool strict_;
   std::vector<Entry> entries_;
-  std::map<std::pair<std::string, int>, Outcome> baseline_;
   std::mutex mutex_;
 };
 

@@ -19,19 +19,42 @@ constexpr std::chrono::seconds time_to_exit{5};
 
 using Sink = std::function<void(const Unit&, const Observation&, const std::string& tool_version)>;
 
-Variables variables_for(const Cell& cell, std::optional<ScratchFolder>& scratch) {
+// The entry of CUDA_VISIBLE_DEVICES that selects this GPU; an index in that list counts from it.
+std::string visible_name(const GpuInfo& gpu) {
+  std::istringstream listed(environment("CUDA_VISIBLE_DEVICES"));
+  std::string name;
+  for (int index = 0; index <= gpu.index; ++index) {
+    if (!std::getline(listed, name, ',')) return std::to_string(gpu.index);
+  }
+  return name;
+}
+
+Variables variables_on(const GpuInfo* gpu) {
   // Every switch that decides who compiles is set, so that the user's own cannot change a route.
-  const bool forces_jit = cell.kind == "runtime" && cell.route == "jit";
   Variables variables{{"CUDA_CACHE_DISABLE", "1"},
-                      {"CUDA_FORCE_PTX_JIT", forces_jit ? "1" : "0"},
+                      {"CUDA_FORCE_PTX_JIT", "0"},
                       {"CUDA_FORCE_JIT", "0"},
                       {"CUDA_DISABLE_PTX_JIT", "0"},
                       {"CUDA_DISABLE_JIT", "0"},
                       {"CUDA_LAUNCH_BLOCKING", "0"},
                       {"CUDA_ENABLE_COREDUMP_ON_EXCEPTION", "0"},
                       {"CUDA_DEVICE_WAITS_ON_EXCEPTION", "0"}};
-  // A context with one queue is made in half the time, and `kernel` repros use one stream.
-  if (cell.kind == "kernel") variables["CUDA_DEVICE_MAX_CONNECTIONS"] = "1";
+  // A process sees its GPU alone, so that a repro that uses device 0 tests this one.
+  if (gpu != nullptr) variables["CUDA_VISIBLE_DEVICES"] = visible_name(*gpu);
+  return variables;
+}
+
+Variables variables_for(const Cell& cell, const GpuInfo* gpu,
+                        std::optional<ScratchFolder>& scratch) {
+  Variables variables = variables_on(gpu);
+  if (cell.kind == "runtime" && cell.route == "jit") variables["CUDA_FORCE_PTX_JIT"] = "1";
+  if (cell.kind == "kernel") {
+    // A context with one queue is made in half the time, and `kernel` repros use one stream.
+    variables["CUDA_DEVICE_MAX_CONNECTIONS"] = "1";
+  } else if (!environment("CUDA_DEVICE_MAX_CONNECTIONS").empty()) {
+    // The default. Streams that share a queue take turns, which would hide a lost dependency.
+    variables["CUDA_DEVICE_MAX_CONNECTIONS"] = "8";
+  }
   const std::string placeholder = "{scratch}";
   for (auto [name, value] : cell.env) {
     if (const auto at = value.find(placeholder); at != std::string::npos) {
@@ -41,16 +64,6 @@ Variables variables_for(const Cell& cell, std::optional<ScratchFolder>& scratch)
     variables[name] = value;
   }
   return variables;
-}
-
-// The entry of CUDA_VISIBLE_DEVICES that selects this GPU; an index in that list counts from it.
-std::string visible_name(const GpuInfo& gpu) {
-  std::istringstream listed(environment("CUDA_VISIBLE_DEVICES"));
-  std::string name;
-  for (int index = 0; index <= gpu.index; ++index) {
-    if (!std::getline(listed, name, ',')) return std::to_string(gpu.index);
-  }
-  return name;
 }
 
 /// The work of one GPU, or that which needs none.
@@ -103,16 +116,11 @@ class Station {
 
   /// Returns how many of the units this worker has dealt with.
   std::size_t run_worker(std::span<const Unit> units, const Tool& tool, const Sink& sink) {
-    Job job{no_gpu, tool, "", {}};
+    Job job{gpu_ != nullptr ? 0 : no_gpu, tool, "", {}};
     for (const Unit& unit : units) job.cells.push_back(*unit[0]->cell);
     std::optional<ScratchFolder> scratch;
-    Variables variables = variables_for(job.cells[0], scratch);
-    // The worker sees its GPU alone, so that a repro that uses device 0 tests this one.
-    if (gpu_ != nullptr) {
-      variables["CUDA_VISIBLE_DEVICES"] = visible_name(*gpu_);
-      job.gpu = 0;
-    }
-    Child worker({own_program(), "worker"}, variables, encode_job(job));
+    Child worker({own_program(), "worker"}, variables_for(job.cells[0], gpu_, scratch),
+                 encode_job(job));
 
     const auto start_by = Clock::now() + driver_deadline();
     const auto greeting = worker.read_line(start_by);
@@ -153,8 +161,7 @@ class Station {
   const Tool& tool_named(const std::string& name) {
     ProvenTool& proven = name == debugger_name ? debugger_ : name.empty() ? no_tool_ : sanitizer_;
     if (!name.empty()) {
-      std::call_once(proven.once,
-                     [&] { proven.tool = prove_tool(name, gpu_ != nullptr ? gpu_->index : 0); });
+      std::call_once(proven.once, [&] { proven.tool = prove_tool(name, variables_on(gpu_)); });
     }
     return proven.tool;
   }

@@ -193,6 +193,10 @@ Text LiveSession::under_tool(const std::string& tool, const char* body,
   if (!done)
     report_(
         {scoped(tool), "the program did not finish", "a finished program", tail_of(run.output)});
+  // Its report is then clean for want of looking.
+  if (run.output.find("didn't track the launch") != std::string::npos) {
+    throw TestSkipped{tool + " had an internal error, and did not track a launch"};
+  }
   return {run.output, 0};
 }
 
