@@ -1,13 +1,11 @@
 """The PTX and SASS of a case, for a report of wrong code."""
 
-import os
 import re
-import shutil
 from pathlib import Path
 
 from cuda_repros.build.processes import run_capped
 from cuda_repros.export.case import Case
-from cuda_repros.toolkits.install import tool_folders
+from cuda_repros.toolkits.tools import find_tools
 
 _STAGES_OF_DEVICE_CODE = ("nvvm", "ptxas", "driver-jit")
 
@@ -21,9 +19,7 @@ def device_listings(case: Case, folder: Path) -> dict[str, str]:
     if case.compiler.run([*flags, "-ptx", "repro.cu"], folder).outcome.status == "ok":
         ptx = (folder / "repro.ptx").read_text(errors="replace")
         listings["PTX"] = re.sub(r"^\s*(//.*|\.file.*)?\n", "", ptx, flags=re.MULTILINE)
-    # The toolkit's own disassembler first: another release's may misread its code.
-    places = [case.compiler.toolkit.bin, *tool_folders(), *os.get_exec_path()]
-    disassembler = shutil.which("nvdisasm", path=os.pathsep.join(map(str, places)))
+    disassembler = next(iter(find_tools("nvdisasm", case.compiler.toolkit)), None)
     if (
         disassembler
         and case.compiler.run([*flags, "-cubin", "repro.cu"], folder).outcome.status == "ok"

@@ -6,6 +6,8 @@ shift
 ulimit -S -c 0
 ulimit -S -v "$(ulimit -H -v)" # CUDA reserves far more address space than it uses.
 # The loader's log tells whether the program asked for the driver, and whether it got one.
+# The flags alone decide whether the driver compiles the code.
+export CUDA_FORCE_PTX_JIT=0 CUDA_FORCE_JIT=0 CUDA_DISABLE_PTX_JIT=0 CUDA_DISABLE_JIT=0
 LC_ALL=C timeout --foreground --verbose --kill-after=1 "$seconds" \
   env CUDA_CACHE_DISABLE=1 LD_DEBUG=libs LD_DEBUG_OUTPUT=loader "$@" </dev/null >stdout 2>stderr
 status=$?

@@ -1,15 +1,13 @@
 """Asks compute-sanitizer, and the host compiler's sanitizers, whether a program is at fault."""
 
 import functools
-import os
 import re
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 from cuda_repros.build.compiler import Compiler
 from cuda_repros.files import scratch_folder
-from cuda_repros.toolkits.install import tool_folders
+from cuda_repros.toolkits.tools import find_tools
 from cuda_repros.triage.execution import Execution
 from cuda_repros.triage.subject import Subject
 from cuda_repros.triage.trial import build_in, gpu_canary, run_built
@@ -38,9 +36,9 @@ def read_finding(execution: Execution) -> str | None:
     """As `sanitizer_finding`, for one run."""
     output = execution.stdout + execution.stderr
     summary = _SUMMARY.search(output)
-    if not summary:
+    if not summary or "Internal Sanitizer" in output:
         return None
-    said = re.findall(r"^=+ (?!COMPUTE-SANITIZER|Target application)(\S.*)", output, re.MULTILINE)
+    said = re.findall(r"^={9} (?!COMPUTE-SANITIZER|Target application)(\S.*)", output, re.MULTILINE)
     return "" if summary[1] == "0" else f"compute-sanitizer: {said[0]}"
 
 
@@ -68,11 +66,9 @@ def sanitized_runs(
 @functools.cache
 def _working_sanitizer(canary: Subject, compiler: Compiler) -> str | None:
     """One that cannot work on this machine reports errors in every program."""
-    folders = [compiler.toolkit.bin, *map(Path, os.get_exec_path()), *tool_folders()]
-    found = (shutil.which("compute-sanitizer", path=folder) for folder in folders)
     with scratch_folder() as scratch:
         if build_in(Path(scratch), canary, compiler).outcome == "pass":
-            for sanitizer in dict.fromkeys(filter(None, found)):
+            for sanitizer in find_tools("compute-sanitizer", compiler.toolkit):
                 run = run_built(Path(scratch), compiler, _CANARY_SECONDS, [sanitizer])
                 if run.status == 0 and read_finding(run) == "":
                     return sanitizer

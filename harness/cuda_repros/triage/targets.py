@@ -20,7 +20,7 @@ def gpu_target(toolkit: Toolkit, wish: str | None = None) -> Architecture | None
             raise UserError(str(error)) from error
     plan = ask(toolkit.nvcc, "-dryrun", "-arch=native", "-cubin", "probe.cu").stdout
     found = re.search(r"ptxas .*-arch=(sm_\d+)", plan)
-    return parse_architecture(found[1]) if found and "warning" not in plan else None
+    return parse_architecture(found[1]) if found and "Cannot find valid GPU" not in plan else None
 
 
 def with_target(subject: Subject, target: Architecture | None) -> Subject:

@@ -62,7 +62,9 @@ def gist(signature: str) -> str:
     if re.search("internal|assert", signature, re.IGNORECASE):
         return signature
     return re.sub(
-        r"\"[^\"]*\"|'[^']*'", lambda m: m[0] if m[0][1:-1].isidentifier() else "_", signature
+        r"\"[^\"]*\"|(?<!\w)'[^']*'",
+        lambda m: m[0] if m[0][1:-1].isidentifier() else "_",
+        signature,
     )
 
 

@@ -1,13 +1,20 @@
 """The test for a failed build."""
 
+import functools
 import re
 
 from cuda_repros.triage.plain_cxx import objections
-from cuda_repros.triage.reduction.case import Case, Side
+from cuda_repros.triage.reduction.case import Case
 from cuda_repros.triage.reduction.search import Oracle
-from cuda_repros.triage.reduction.shortcuts import SLIM_RUNTIME, Builder, shortcuts_for
+from cuda_repros.triage.reduction.shortcuts import (
+    SLIM_RUNTIME,
+    WITHOUT_MATH,
+    Builder,
+    LeanRuntime,
+    shortcuts_for,
+)
 from cuda_repros.triage.reduction.warnings import strict_flags
-from cuda_repros.triage.trial import COMPILE_SECONDS, Trial, build_only, gist
+from cuda_repros.triage.trial import COMPILE_SECONDS, SOURCE, Trial, build_only, gist
 
 _FRONT_END_ERROR = re.compile(r"^\S.*\(\d+\): (error\b.*)", re.MULTILINE)
 _HANG = "did not end"
@@ -16,56 +23,63 @@ _HANG = "did not end"
 class BuildOracle(Oracle):
     """The same first error, no new one, and a good configuration that still builds it."""
 
-    def __init__(self, case: Case) -> None:
+    def __init__(self, case: Case, text: str) -> None:
+        super().__init__()
         self._bad, self._good = case.bad, case.good
-        failure, text = case.bad.trial, case.bad.subject.text
+        failure = case.bad.trial
         self._errors = _errors(failure)
         # Every candidate that keeps a hang has to run out of time, so that time is cut short.
         patience = 10 + 5 * (case.good.trial.cpu_seconds if case.good else 0)
         hangs = failure.signature.startswith(_HANG)
         self._cpu_seconds = min(int(patience), COMPILE_SECONDS) if hangs else COMPILE_SECONDS
-        self._shortcut: Builder = build_only
-        for shortcut in shortcuts_for(failure.stage):
-            if self._fails_alike(self._build(shortcut, self._bad, text)):
-                self._shortcut = shortcut
-                break
-        self._slim: tuple[str, ...] = ()
-        self._strict = strict_flags(
-            lambda flags: self._build(self._shortcut, self._bad, text, *flags), self._fails_alike
-        )
+        self._build = functools.lru_cache(self._build_afresh)
+        self._shortcut, self._strict = self._cheapest_way(text)
+        self._lean = LeanRuntime(SLIM_RUNTIME, WITHOUT_MATH)
         # What gets past the front end is valid, so only its errors need a witness every time.
         self._doubtful = failure.stage in ("preprocessor", "front-end")
-        self._objections = None
-        if not case.good and failure.stage in ("front-end", "host-compiler"):
-            self._objections = objections(case.bad.subject, case.bad.compiler)
+        self._asks_host = not case.good and failure.stage in ("front-end", "host-compiler")
+
+    def _cheapest_way(self, text: str) -> tuple[Builder, tuple[str, ...]]:
+        for shortcut in (*shortcuts_for(self._bad.trial.stage), build_only):
+            build = functools.partial(self._build, shortcut, False, text)
+            strict = strict_flags(build, self._fails_alike)
+            if self._fails_alike(build(strict)):
+                break
+        return shortcut, strict
 
     def quick(self, text: str) -> bool:
-        return self._holds(text, self._slim)
+        holds, self._said[hash(text)] = self._attempt(text, self._lean.flags)
+        return holds
 
     def speed_up(self, text: str) -> None:
-        if not self._slim and self._holds(text, SLIM_RUNTIME):
-            self._slim = SLIM_RUNTIME
+        self._lean.improve(text, functools.partial(self._attempt, text))
 
     def thorough(self, text: str) -> bool:
-        if not self._fails_alike(self._build(build_only, self._bad, text)):
+        if not self._fails_alike(self._build(build_only, False, text, ())):
             return False
-        if self._objections is not None:
-            return objections(self._bad.holding(text), self._bad.compiler) <= self._objections
-        return self._good is None or self._build(build_only, self._good, text).outcome == "pass"
+        if self._asks_host:
+            found = objections(self._bad.holding(text), self._bad.compiler)
+            return not found or found <= self._objections_to_the_original
+        return not self._good or self._build(build_only, True, text, ()).outcome == "pass"
 
-    def _holds(self, text: str, slim: tuple[str, ...]) -> bool:
-        if not self._fails_alike(
-            self._build(self._shortcut, self._bad, text, *slim, *self._strict)
-        ):
-            return False
-        if self._good and self._doubtful:
-            return self._build(self._shortcut, self._good, text, *slim).outcome == "pass"
-        return True
+    @functools.cached_property
+    def _objections_to_the_original(self) -> set[str]:
+        return objections(self._bad.subject, self._bad.compiler)
+
+    def _attempt(self, text: str, lean: tuple[str, ...]) -> tuple[bool, str]:
+        trial = self._build(self._shortcut, False, text, (*lean, *self._strict))
+        holds = self._fails_alike(trial)
+        if holds and self._good and self._doubtful:
+            holds = self._build(self._shortcut, True, text, lean).outcome == "pass"
+        return holds, trial.output.replace(str(self._bad.subject.path), SOURCE)
 
     def _fails_alike(self, trial: Trial) -> bool:
         return trial.fails_like(self._bad.trial) and _errors(trial) <= self._errors
 
-    def _build(self, builder: Builder, side: Side, text: str, *more_flags: str) -> Trial:
+    def _build_afresh(
+        self, builder: Builder, on_good_side: bool, text: str, more_flags: tuple[str, ...]
+    ) -> Trial:
+        side = self._good if on_good_side and self._good else self._bad
         return builder(side.holding(text, *more_flags), side.compiler, self._cpu_seconds)
 
 

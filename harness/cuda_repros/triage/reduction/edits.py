@@ -107,26 +107,43 @@ def _unqualified(outline: Outline, namespace: Unit) -> dict[int, str]:
 
 
 def _bodies(outline: Outline, unit: Unit) -> Iterator[Edit]:
+    if outline.words[unit.span.start] == "for":
+        yield one_iteration(outline, unit)
+        return
     level = list(outline.level(unit.span))
     header = next((at for at in level[1:3] if outline.words[at] == "("), None)
     start = outline.after(header) if header in outline.partner else unit.span.start + 1
     other = next((at for at in level if outline.words[at] == "else"), unit.span.stop)
     for body in filter(None, (range(start, other), range(other + 1, unit.span.stop))):
-        braced = outline.words[body.start] == "{" and body.start in outline.partner
-        kept = outline.inside(body.start) if braced else body
-        edit = _keeping(unit.span, kept)
-        if outline.words[unit.span.start] == "for" and header in outline.partner:
-            edit |= _first_iteration(outline, outline.inside(header), kept)
-        yield edit
+        yield _keeping(unit.span, _unbraced(outline, body))
     yield deletion(range(other, unit.span.stop))
 
 
-def _first_iteration(outline: Outline, header: range, body: range) -> dict[int, str]:
+def _unbraced(outline: Outline, body: range) -> range:
+    braced = outline.word(body.start) == "{" and body.start in outline.partner
+    return outline.inside(body.start) if braced else body
+
+
+def one_iteration(outline: Outline, loop: Unit, index: str = "") -> Edit:
+    """A `for` loop's body, with its counter at `index` or else at its first value."""
+    opener = loop.span.start + 1
+    if outline.word(opener) != "(" or opener not in outline.partner:
+        return {}
+    header = outline.inside(opener)
+    body = _unbraced(outline, range(outline.after(opener), loop.span.stop))
+    edit = _keeping(loop.span, body)
     sides = outline.split(next(iter(outline.split(header, ";")), header), "=")
     if len(sides) != 2:
-        return {}
-    uses = outline.uses(outline.words[sides[0][-1]], body)
-    return dict.fromkeys(uses, as_operand(outline, sides[1]))
+        return {} if index else edit
+    edit |= dict.fromkeys(
+        (at for at in outline.uses(outline.words[sides[0][-1]], body) if not outline.is_member(at)),
+        index or as_operand(outline, sides[1]),
+    )
+    if {"break", "continue"} & set(outline.words[body.start : body.stop]):
+        last = loop.span.stop - 1
+        edit[last] = f"{edit.get(last, outline.words[last])} }} while (0);"
+        edit[loop.span.start] = "do {"
+    return edit
 
 
 def as_operand(outline: Outline, span: range, edit: Edit | None = None) -> str:
@@ -184,7 +201,7 @@ def variables(outline: Outline) -> Iterator[Edit]:
         name = unit.declared[0]
         value = range(name + 2, unit.span.stop - 1)
         uses = outline.uses(outline.name(name), range(unit.span.stop, unit.scope.stop))
-        uses = [at for at in uses if outline.word(at - 1) not in (".", "->")]
+        uses = [at for at in uses if not outline.is_member(at)]
         changed = any(
             _ASSIGNS.fullmatch(outline.word(at + 1))
             or {"++", "--"} & {outline.word(at - 1), outline.word(at + 1)}

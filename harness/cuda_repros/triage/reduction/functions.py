@@ -49,7 +49,7 @@ def _uses_of_parameter(outline: Outline, function: Function, number: int) -> lis
     declarator = next(iter(outline.split(function.parameters[number], "=")), range(0))
     names = [at for at in outline.level(declarator) if outline.words[at].isidentifier()]
     uses = outline.uses(outline.words[names[-1]], function.rest) if names[1:] else []
-    return [at for at in uses if not _is_member(outline, at)]
+    return [at for at in uses if not outline.is_member(at)]
 
 
 def parameters(outline: Outline) -> Iterator[Edit]:
@@ -103,16 +103,20 @@ def _pasted(outline: Outline, function: Function, call: Call, statement: Unit | 
         return {}
     span, bound = call.span, _renamed_locals(outline, function)
     prologue = _bind_arguments(outline, function, call, bound)
-    if _is_member(outline, span.start):
+    if outline.is_member(span.start):
         start = _start_of_object(outline, span.start - 1)
         bound |= _members_of(outline, unit, outline.text(range(start, span.start)))
         span = range(start, span.stop)
     body = outline.inside(unit.bodies[0])
     returns = outline.uses("return", body)
     last = unit.children[-1] if unit.children else None
-    if not returns:
+    guards = [child for child in unit.children if _is_guard(outline, child)]
+    if len(returns) == len(guards):
+        for guard in guards:
+            condition = outline.text(outline.inside(guard.span.start + 1), bound)
+            bound |= replacement(guard.span, f"if (!({condition})) {{")
         alone = statement and statement.span == range(span.start, span.stop + 1)
-        text = prologue + outline.text(body, bound)
+        text = prologue + outline.text(body, bound) + "}" * len(guards)
         return replacement(statement.span, text) if statement and alone else {}
     if last is None or returns != [last.span.start] or not outline.returns_value(last):
         return {}
@@ -124,6 +128,12 @@ def _pasted(outline: Outline, function: Function, call: Call, statement: Unit | 
         first = statement.span.start
         edit[first] = f"{before}\n{edit.get(first, outline.words[first])}"
     return edit
+
+
+def _is_guard(outline: Outline, statement: Unit) -> bool:
+    """`if (...) return;`"""
+    words = [outline.words[at] for at in outline.level(statement.span)]
+    return words == ["if", "(", "return", ";"] and statement.span.start + 1 in outline.partner
 
 
 def _unused_name(outline: Outline, name: str) -> str:
@@ -138,7 +148,7 @@ def _renamed_locals(outline: Outline, function: Function) -> dict[int, str]:
     for at in (at for local in function.unit.children for at in local.declared):
         name = outline.words[at]
         if any(use not in span for use in outline.uses(name, outline.everything)):
-            places = [use for use in outline.uses(name, span) if not _is_member(outline, use)]
+            places = [use for use in outline.uses(name, span) if not outline.is_member(use)]
             renamed |= dict.fromkeys([at, *places], _unused_name(outline, name))
     return renamed
 
@@ -154,10 +164,6 @@ def _bind_arguments(outline: Outline, function: Function, call: Call, bound: dic
             prologue, value = f"{prologue}auto&& {name} = {outline.text(argument)};\n", name
         bound |= dict.fromkeys(uses, value)
     return prologue
-
-
-def _is_member(outline: Outline, at: int) -> bool:
-    return outline.word(at - 1) in (".", "->")
 
 
 def _start_of_object(outline: Outline, dot: int) -> int:
@@ -178,5 +184,5 @@ def _members_of(outline: Outline, method: Unit, prefix: str) -> dict[int, str]:
         at: prefix + name
         for name in names
         for at in outline.uses(name, outline.inside(method.bodies[0]))
-        if not _is_member(outline, at)
+        if not outline.is_member(at)
     }

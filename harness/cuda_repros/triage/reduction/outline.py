@@ -97,6 +97,9 @@ class Outline:
         uses = self._uses.get(name, [])
         return uses[bisect.bisect_left(uses, scope.start) : bisect.bisect_left(uses, scope.stop)]
 
+    def is_member(self, at: int) -> bool:
+        return self.word(at - 1) in (".", "->")
+
     def is_used(self, unit: Unit, gone: Container[int] = ()) -> bool:
         """Whether anything outside it, and not `gone`, names what it declares."""
         uses = (at for one in unit.declared for at in self.uses(self.name(one), unit.scope))

@@ -7,7 +7,9 @@ of which should still compile. A bisection then finds the first one that the fai
 import itertools
 from collections.abc import Hashable, Iterator
 
+from cuda_repros.triage.reduction.clues import blamed_tokens
 from cuda_repros.triage.reduction.draft import Draft
+from cuda_repros.triage.reduction.includes import INCLUDE
 from cuda_repros.triage.reduction.outline import Edit, Unit
 from cuda_repros.triage.reduction.search import Search
 
@@ -20,9 +22,16 @@ class Pruner:
         self._search, self._deep, self._blind = search, deep, blind
         self._draft = Draft(search)
         self._outline = self._draft.outline
-        self._needed: set[Unit] = set()
+        blamed = blamed_tokens(self._outline, search.oracle.said(search.text))
+        self._needed = {
+            unit
+            for unit in self._outline.walk()
+            if INCLUDE.match(self._outline.words[unit.span.start])
+            or not (blind or blamed.isdisjoint(unit.span))
+        }
 
-    def prune(self) -> None:
+    def prune(self) -> bool:
+        """Stops, and says so, once half the text is gone: tests of the rest may be cheaper."""
         draft, jobs = self._draft, self._search.jobs
         gap = 0 if self._blind else len(self._outline.words)
         while run := list(self._removable(self._outline.units, dict(draft.done), cascade=True)):
@@ -33,6 +42,9 @@ class Pruner:
                 gap = draft.take_prefix(removals, jobs, gallop=4 * gap < len(run))
                 for unit in run[gap : gap + 1]:
                     self._keep(unit)
+            if 2 * len(draft.done) > len(self._outline.words):
+                return True
+        return False
 
     def _removable(self, units: list[Unit], gone: dict[int, str], cascade: bool) -> Iterator[Unit]:
         for unit in reversed(units):
@@ -57,9 +69,6 @@ class Pruner:
 
     def _fingerprint(self, unit: Unit, gone: Edit) -> Hashable:
         words = self._outline.words
-        if words[unit.span.start][0] == "#" and not unit.declared:
-            # Nothing tells what needs a header, and headers are most of a test's time.
-            return words[unit.span.start], (len(words) - len(gone)).bit_length()
         kept = tuple(gone.get(at, words[at]) for at in unit.span if gone.get(at) != "")
         return hash(kept), self._blind and self._outline.is_used(unit, gone)
 

@@ -25,6 +25,7 @@ from cuda_repros.triage.reduction.run_oracle import RunOracle
 from cuda_repros.triage.reduction.schedule import Schedule
 from cuda_repros.triage.reduction.search import DriftedError, Oracle, Search
 from cuda_repros.triage.subject import Subject, encoded, read_source
+from cuda_repros.triage.tokens import without_comments
 from cuda_repros.triage.trial import RUN
 
 
@@ -150,7 +151,7 @@ class _Reducer:
         if not find_formatter():
             result.notes.append("clang-format is not installed, so the layout is the input's.")
         if earlier is None:
-            return self._search_from(self._subject.text, case)
+            return self._search_from(without_comments(self._subject.text), case)
         _say(f"Resuming from {request.output}")
         result.resumed = True
         try:
@@ -163,14 +164,13 @@ class _Reducer:
         oracle: Oracle = (
             RunOracle(case, text, self._request.timeout, self._jobs, self._result.notes)
             if case.bad.trial.stage == RUN
-            else BuildOracle(case)
+            else BuildOracle(case, text)
         )
         search = Search(oracle, self._jobs, tidy, self._publish)
         setting_up = time.monotonic() - started
-        if not search.start_from(text):
+        if not search.start_from(text, confirmed=not self._result.resumed):
             raise UserError("the failure did not show again")
-        if case.bad.trial.stage == RUN:
-            search.check_seconds = setting_up  # Setting up was its first thorough check.
+        search.check_seconds = setting_up  # It takes about as long as a thorough check.
         return search
 
     def _find_case(self) -> Case:

@@ -4,10 +4,13 @@ import functools
 import shutil
 from collections.abc import Callable
 
-from cuda_repros.triage.reduction import cvise, edits, functions
+from cuda_repros.triage.reduction import cvise, edits, functions, records
+from cuda_repros.triage.reduction.includes import Includes
+from cuda_repros.triage.reduction.pinning import pin
 from cuda_repros.triage.reduction.pruning import Pruner
 from cuda_repros.triage.reduction.search import DriftedError, Search, size_of
 from cuda_repros.triage.reduction.simplifying import Proposer, simplify
+from cuda_repros.triage.reduction.slicing import keep_blamed
 from cuda_repros.triage.reduction.waves import Waves
 
 SIMPLIFIERS: dict[str, Proposer] = {
@@ -18,13 +21,21 @@ SIMPLIFIERS: dict[str, Proposer] = {
     "names": edits.slices,
     "wrappers": edits.wrappers,
     "calls": functions.inlined_calls,
+    "templates": records.instantiated_templates,
+    "objects": records.split_objects,
     "variables": edits.variables,
     "lists": edits.list_items,
     "expressions": edits.operands,
     "conditionals": edits.branches,
 }
 _TIDYING = (edits.access_labels, edits.unused_declarations, edits.macros, edits.namespaces)
-_INLINING = (functions.inlined_calls, edits.variables, functions.parameters)
+_INLINING = (
+    functions.inlined_calls,
+    edits.variables,
+    functions.parameters,
+    records.instantiated_templates,
+    records.split_objects,
+)
 _CHANGE_MEANING = (edits.statements, edits.slices, edits.wrappers, edits.operands, edits.list_items)
 _LINES_OF_A_LARGE_PART = 7
 
@@ -35,34 +46,50 @@ class Schedule:
     ) -> None:
         self._search, self._is_program = search, is_program
         self._announce, self._notes = announce, notes
+        self._includes = Includes(search)
 
     def run(self) -> None:
-        self._simplify("include guards", edits.include_guards)
         if self._is_program:
             self._largest_first()
+        else:
+            self._step("the lines at fault", lambda: keep_blamed(self._search))
+        self._simplify("include guards", edits.include_guards)
         self._prune("declarations", deep=False)
         self._simplify("conditionals", edits.branches)
         self._prune("statements", deep=True)
         self._until_stuck()
         self._simplify("specifiers", edits.specifiers)
+        self._second_chance()
         if not shutil.which(cvise.PROGRAM):
             self._notes.append(
                 "C-Vise is not installed (package `cvise`); it may shrink this more."
             )
         elif self._step("C-Vise", self._cvise):
-            self._until_stuck()
-        # An edit that failed once was not tried again, though what needed it may be gone by now.
-        self._search.refused.clear()
-        if self._prune("statements", deep=True):
+            self._second_chance()
             self._until_stuck()
         while not self._confirmed():
             self._until_stuck()
 
+    def _second_chance(self) -> None:
+        """An edit that failed once was not tried again, though what needed it may be gone."""
+        self._search.refused.clear()
+        self._includes.forget_obstacles()
+        if self._step("headers", self._includes.drop) | self._prune("statements", deep=True):
+            self._until_stuck()
+        self._confirmed()
+
     def _largest_first(self) -> None:
         """Most of a program is needed for it to pass, so bisection gains little."""
+        self._search.oracle.speed_up(self._search.text)
+        self._simplify("include guards", edits.include_guards)
         self._simplify("conditionals", edits.branches)
         waves = Waves(self._search, _CHANGE_MEANING)
         self._step("large parts", lambda: waves.run(_TIDYING, _LINES_OF_A_LARGE_PART))
+        before = self._search.text
+        self._step("the check", lambda: pin(self._search))
+        if self._search.text != before:
+            self._search.refused.clear()
+            waves = Waves(self._search, _CHANGE_MEANING)
         self._step("lines", lambda: waves.run((*_TIDYING, *_INLINING), 1))
         self._step("parts of lines", lambda: waves.run((*_TIDYING, *_INLINING), 0))
 
@@ -84,7 +111,15 @@ class Schedule:
         return True
 
     def _prune(self, name: str, *, deep: bool, blind: bool = False) -> bool:
-        return self._step(name, lambda: Pruner(self._search, deep=deep, blind=blind).prune())
+        def prune() -> None:
+            while Pruner(self._search, deep=deep, blind=blind).prune():
+                self._cheapen()
+
+        return self._step(name, prune)
+
+    def _cheapen(self) -> None:
+        self._includes.drop()
+        self._search.oracle.speed_up(self._search.text)
 
     def _simplify(self, name: str, propose: Proposer) -> bool:
         return self._step(name, functools.partial(simplify, self._search, propose))
@@ -101,9 +136,9 @@ class Schedule:
         while True:
             try:
                 work()
+                if self._search.text != before:
+                    self._cheapen()
                 break
             except DriftedError:
                 continue
-        if self._search.text != before:
-            self._search.oracle.speed_up(self._search.text)
         return size_of(self._search.text) < size_of(before)

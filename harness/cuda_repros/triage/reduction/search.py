@@ -13,6 +13,16 @@ _WARY_STEPS = 4
 
 
 class Oracle(abc.ABC):
+    def __init__(self) -> None:
+        self._said: dict[int, str] = {}
+
+    def said(self, text: str) -> str:
+        """What a quick test of this very text drew: a compiler's messages, or the wrong line."""
+        return self._said.get(hash(text), "")
+
+    def hold_values(self, text: str) -> None:  # noqa: B027 - a build has none
+        """From now on, the wrong line must keep the numbers that it has with this text."""
+
     def plausible(self, text: str) -> bool:
         """False only where `quick` would be, and much cheaper."""
         return True
@@ -64,10 +74,9 @@ class Search:
     def text(self) -> str:
         return self._steps[-1]
 
-    def start_from(self, text: str) -> bool:
+    def start_from(self, text: str, *, confirmed: bool = False) -> bool:
         self._steps = [text]
-        self.oracle.speed_up(text)
-        return self.test([text])[0] and self._check(text)
+        return self.test([text])[0] and (confirmed or self._check(text))
 
     def screen(self, texts: Sequence[str]) -> list[bool]:
         new = {text for text in texts if hash(text) not in self._plausible}

@@ -8,6 +8,7 @@ from cuda_repros.build.compiler import Compiler
 from cuda_repros.build.images import with_phase
 from cuda_repros.files import scratch_folder
 from cuda_repros.triage import flags as nvcc
+from cuda_repros.triage.reduction.clues import Obstacle
 from cuda_repros.triage.subject import Subject, read_source
 from cuda_repros.triage.trial import SOURCE, Trial, build_in, build_only, judge_build
 
@@ -22,6 +23,28 @@ def _in_place_of_the_runtime(header: str, left_out: str) -> tuple[str, ...]:
 
 SLIM_RUNTIME = _in_place_of_the_runtime("slim_runtime.h", "__COMMON_FUNCTIONS_H__")
 WITHOUT_MATH = _in_place_of_the_runtime("runtime_without_math.h", "__MATH_FUNCTIONS_H__")
+
+
+class LeanRuntime:
+    """The flags of the leanest stand-in for cuda_runtime.h under which the test has held."""
+
+    def __init__(self, *leanest_first: tuple[str, ...]) -> None:
+        self.flags: tuple[str, ...] = ()
+        self._untaken: dict[tuple[str, ...], Obstacle | None] = dict.fromkeys(leanest_first)
+
+    def improve(self, text: str, attempt: Callable[[tuple[str, ...]], tuple[bool, str]]) -> None:
+        """`attempt` tells whether the test holds under these flags, and what the compiler said."""
+        for flags, obstacle in self._untaken.items():
+            if flags == self.flags:
+                return
+            if not obstacle or not obstacle.stands_in(text):
+                holds, messages = attempt(flags)
+                if holds:
+                    self.flags = flags
+                    return
+                self._untaken[flags] = Obstacle.of(text, messages)
+
+
 _PHASES = {
     "preprocessor": ("-E",),
     "front-end": ("-ptx", "-c"),

@@ -1,0 +1,35 @@
+"""Most errors need no more than the lines that they point at, and what those lines name."""
+
+from collections.abc import Iterator
+
+from cuda_repros.triage.reduction.clues import blamed_tokens
+from cuda_repros.triage.reduction.outline import Outline, Unit
+from cuda_repros.triage.reduction.search import Search
+from cuda_repros.triage.tokens import words_in
+
+
+def keep_blamed(search: Search) -> None:
+    outline = Outline(search.text)
+    if blamed := blamed_tokens(outline, search.oracle.said(search.text)):
+        any(search.accept(_slice(outline, blamed, hollow=hollow)) for hollow in (True, False))
+
+
+def _slice(outline: Outline, blamed: set[int], *, hollow: bool) -> str:
+    """If `hollow`, a function or class keeps only those parts that are themselves needed."""
+    names: set[str] = set()
+
+    def needless(units: list[Unit]) -> Iterator[Unit]:
+        for unit in units:
+            is_directive = outline.words[unit.span.start][0] == "#" and not unit.declared
+            is_named = not names.isdisjoint(map(outline.name, unit.declared))
+            if not (unit.is_namespace or is_directive or is_named) and blamed.isdisjoint(unit.span):
+                yield unit
+            elif hollow or unit.is_namespace:
+                yield from needless(unit.children)
+
+    while True:
+        edit = {at: new for unit in needless(outline.units) for at, new in unit.removal.items()}
+        text = outline.edited(edit)
+        if names.issuperset(words := words_in(text)):
+            return text
+        names.update(words)
