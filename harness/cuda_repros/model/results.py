@@ -119,7 +119,7 @@ class _Versioned(msgspec.Struct):
     format: int
 
 
-_DECODER = msgspec.json.Decoder(CellResult | End)
+_DECODER = msgspec.json.Decoder(CellResult | End | Run)
 
 
 def read_results(path: Path) -> Results:
@@ -130,6 +130,8 @@ def read_results(path: Path) -> Results:
             raise UserError(f"{path}: larger than the limit of {MAX_BYTES >> 30} GiB")
         with path.open("rb") as lines:
             first = lines.readline().removeprefix(codecs.BOM_UTF8)
+            if not first:
+                raise UserError(f"{path}: it is empty, as a failed copy leaves a file")
             if (version := msgspec.json.decode(first, type=_Versioned).format) != FORMAT:
                 raise UserError(f"{path}: format {version}; this release reads format {FORMAT}")
             run = msgspec.json.decode(first, type=Run)
@@ -145,6 +147,8 @@ def read_results(path: Path) -> Results:
                     raise
                 if isinstance(record, End):
                     end = record
+                elif isinstance(record, Run):
+                    raise UserError(f"{path}, line {number}: a second run; give each its own file")
                 else:
                     cells[record.id, record.gpu] = record
     except OSError as error:

@@ -1,6 +1,7 @@
 """Reads a TOML file into a typed structure, with errors that name the file, key and cause."""
 
 import functools
+import re
 from collections.abc import Hashable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -30,10 +31,18 @@ def read_toml(path: Path, kind: type[T]) -> T:
         return msgspec.convert(_conform(table, _schema(cast(Hashable, kind)), ""), kind)
     except UnicodeDecodeError as error:
         raise UserError(f"{path}: not UTF-8 text, which TOML requires") from error
+    except tomli.TOMLDecodeError as error:
+        raise UserError(f"{path}: {error}{_the_line(error)}") from error
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from error
     except (ValueError, msgspec.ValidationError) as error:
         raise UserError(f"{path}: {str(error).replace('`$.', '`')}") from error
+
+
+def _the_line(error: tomli.TOMLDecodeError) -> str:
+    line = error.doc.split("\n")[error.lineno - 1].strip()
+    is_bare_version = re.match(r"\d\.\d", error.doc[max(error.pos - 1, 0) :])
+    return f": {line[:100]!r}" + "; a version with two dots needs quotes" * bool(is_bare_version)
 
 
 _schema = functools.cache(inspect.type_info)
@@ -58,6 +67,6 @@ def _conform(value: Any, schema: inspect.Type, where: str) -> Any:
         return str(value)
     elif isinstance(schema, inspect.LiteralType) and value not in schema.values:
         words = [str(word) for word in schema.values]
-        hint = did_you_mean(str(value), words)
+        hint = did_you_mean(str(value).lower(), words)
         raise ValueError(f"`{where}` is {value!r}{hint}; it must be one of {', '.join(words)}")
     return value

@@ -8,6 +8,7 @@ from cuda_repros.model.expectations import load_expectation
 from cuda_repros.model.matrix import load_matrix
 from cuda_repros.model.results import read_results
 from support import run_pack, write_repro
+from support.results import cell, results
 
 
 def as_windows_saves(content):
@@ -25,7 +26,7 @@ def test_a_matrix_with_bare_numbers_from_windows(tmp_path):
     ("text", "message"),
     [
         ('toolkit = ["12.4"]', r"unknown key `toolkit` \(did you mean 'toolkits'\?\)"),
-        ('routes = ["SASS"]', "`routes` is 'SASS'"),
+        ('routes = ["SASS"]', "`routes` is 'SASS' .did you mean 'sass'"),
         ('flags = ["fastmath"]', "did you mean 'fast-math'"),
         ('targets = ["hopper"]', "'hopper' is not an architecture"),
         ("", "it is empty"),
@@ -33,7 +34,9 @@ def test_a_matrix_with_bare_numbers_from_windows(tmp_path):
         ('[custom_flags]\nO0 = ["-G"]', "name of its own"),
         ('[custom_flags]\nmine = ["-Xptxas -O0"]', "two arguments"),
         ("format = 2", "format 2 is unknown"),
-        ("toolkits = [12.4.131]", "line 1"),
+        ("toolkits = [12.4.131]", r"line 1.*toolkits = .12.4.131.*needs quotes"),
+        ("toolkits = [\n  12.4.131,\n]", "line 2.*needs quotes"),
+        ("flags =\u00a0[]", r"flags =\\xa0"),
         ("#" * (2 << 20), "limit of 1 MiB"),
     ],
     ids=lambda value: value[:20],
@@ -90,3 +93,11 @@ def test_only_a_last_line_may_be_cut_short(fixture_pack, fake_gpu, tmp_path):
     whole.path.write_bytes(content.replace(b'"verdict"', b"", 1))
     with pytest.raises(UserError, match="line 2"):
         read_results(whole.path)
+
+
+@pytest.mark.parametrize(("copies", "message"), [(0, "it is empty"), (2, "line 4: a second run")])
+def test_a_results_file_holds_one_run(tmp_path, copies, message):
+    path = results([cell("pass")], tmp_path / "results.jsonl").path
+    path.write_bytes(path.read_bytes() * copies)
+    with pytest.raises(UserError, match=message):
+        read_results(path)
