@@ -46,4 +46,5 @@ NvccFlags = Annotated[list[str] | None, typer.Argument(metavar="[-- NVCC_FLAGS]"
 
 
 def print_json(value: object) -> None:
-    print(msgspec.json.format(msgspec.json.encode(value)).decode())
+    """As bytes: JSON is UTF-8 in every locale."""
+    typer.echo(msgspec.json.format(msgspec.json.encode(value)))

@@ -37,6 +37,9 @@ def report(
         if path.resolve() in taken:
             raise UserError(f"{path} is named twice, and would be overwritten")
         taken.add(path.resolve())
+    for option, given in (("--html", html), ("--junit", junit), ("--markdown", markdown)):
+        if given and given.suffix.lower() == ".jsonl":
+            raise UserError(f"{option} takes the file to write, and {given} looks like results")
     overview = Overview(list(map(read_results, inputs.values())))
     folders = find_repros(catalogue or ())
     for path in outputs:

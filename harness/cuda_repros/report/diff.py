@@ -7,10 +7,12 @@ import msgspec
 
 from cuda_repros.model.results import CellResult, Gpu, Results, Run
 from cuda_repros.report.overview import describe_failure, natural_order, problems_of
+from cuda_repros.words import counted
 
 NO_GPU = -1
 
 _Key = tuple[str, ...]
+_Pair = tuple[CellResult | None, CellResult | None]
 
 
 class Change(msgspec.Struct, gc=False):
@@ -45,18 +47,27 @@ def compare(old: Results, new: Results) -> Difference:
     difference = Difference(machine=_machine_changes(old.run, new.run))
     difference.warnings += (f"The old run is {problem}." for problem in problems_of(old))
     difference.problems += (f"The new run is {problem}." for problem in problems_of(new))
+    if new.run.started < old.run.started:
+        difference.warnings.append("The new run is the earlier one: are the two files swapped?")
     old_cells, new_cells = _by_gpu(old), _by_gpu(new)
+    unjudged = 0
     for before, after in [(None, None), *_paired_gpus(old.run.gpus, new.run.gpus)]:
         retargeted = bool(before and after and before.target != after.target)
-        key = _key_function(old.run, new.run, retargeted)
         # Cells that need no GPU are the pair of none and none.
-        sides = (
+        olds, news = (
             cells[gpu.index if gpu else NO_GPU] if gpu or before is after else []
             for cells, gpu in ((old_cells, before), (new_cells, after))
         )
-        olds, news = ({key(cell): cell for cell in side} for side in sides)
-        for name in olds | news:
-            _classify(difference, olds.get(name), news.get(name), _gpu_label(before, after))
+        pairs = _paired(olds, news, _key_function(old.run, new.run, retargeted=False))
+        if retargeted:
+            natives = _paired(olds, news, _key_function(old.run, new.run, retargeted=True))
+            pairs = _across_targets(pairs, natives)
+        label = _gpu_label(before, after)
+        for was, now in pairs:
+            _classify(difference, was, now, label)
+            unjudged += _outcome(now) == "error" and _outcome(was) == "error"
+    if unjudged:
+        difference.warnings.append(f"{counted(unjudged, 'cell')} could be judged in neither run.")
     if not difference.compared:
         difference.problems.append("No cell ran in both, so nothing was compared.")
     return difference
@@ -93,7 +104,7 @@ def _gpu_label(before: Gpu | None, after: Gpu | None) -> str:
     return f"the new GPU {after.index}" if after else ""
 
 
-def _key_function(old: Run, new: Run, retargeted: bool) -> Callable[[CellResult], _Key]:
+def _key_function(old: Run, new: Run, *, retargeted: bool) -> Callable[[CellResult], _Key]:
     """Cells pair up across a swap of the only toolkit, the only host compiler or the GPU."""
     by_toolkit, by_host = (
         any(len({getattr(one, axis) for one in run.compilers}) != 1 for run in (old, new))
@@ -106,6 +117,24 @@ def _key_function(old: Run, new: Run, retargeted: bool) -> Callable[[CellResult]
         return cell.repro, cell.shape, toolkit, host, arch, cell.flags, cell.route
 
     return key
+
+
+def _paired(
+    olds: list[CellResult], news: list[CellResult], key: Callable[[CellResult], _Key]
+) -> list[_Pair]:
+    before, after = ({key(cell): cell for cell in side} for side in (olds, news))
+    return [(before.get(name), after.get(name)) for name in before | after]
+
+
+def _across_targets(alike: list[_Pair], natives: list[_Pair]) -> list[_Pair]:
+    """Native code meets native code, and a cell that both GPUs tried also meets itself."""
+
+    def tried(pair: _Pair) -> tuple[int, ...]:
+        return tuple(id(cell) for cell in pair if _outcome(cell) not in ("absent", "skipped"))
+
+    twins = {tried(pair): pair for pair in alike if len(tried(pair)) == 2}
+    covered = {*twins, *((cell,) for both in twins for cell in both)}
+    return [*twins.values(), *(pair for pair in natives if tried(pair) not in covered)]
 
 
 def _outcome(cell: CellResult | None) -> str:

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 
 from cuda_repros.model.results import CellResult, Run
-from cuda_repros.report.overview import Overview, describe_failure, problems_of
+from cuda_repros.report.overview import Overview, describe_failure, problems_of, run_labels
 from cuda_repros.report.privacy import home_hider
 from cuda_repros.words import printable
 
@@ -18,7 +18,8 @@ def junit_report(overview: Overview) -> bytes:
     hide = home_hider(overview.runs)
     clean = functools.cache(lambda text: printable(hide(text)))
     root = ET.Element("testsuites", name="cuda-repros")
-    for results in overview.runs:
+    # CI servers keep one case of each name, which could be the one that passes.
+    for results, node in zip(overview.runs, run_labels(overview.runs), strict=True):
         run = results.run
         if problems := list(problems_of(results)):
             # Without a case of its own, a run that was killed early would read as green.
@@ -28,7 +29,7 @@ def junit_report(overview: Overview) -> bytes:
         cases = defaultdict(list)
         for cell in results.cells:
             name = clean(f"{overview.repros[cell.repro].component}.{cell.repro}")
-            where = f" on {run.node}" * (len(overview.runs) > 1)
+            where = f" on {node}" * (len(overview.runs) > 1)
             where += f" GPU {cell.gpu}" * (len(run.gpus) > 1 and cell.gpu >= 0)
             case = ET.Element("testcase", classname=name, name=printable(cell.id + where))
             _add_outcome(case, cell, clean)

@@ -73,6 +73,15 @@ def problems_of(results: Results) -> Iterator[str]:
         yield f"unusable: {problem}"
 
 
+def run_labels(runs: Sequence[Results]) -> list[str]:
+    """The node's name, with the run's number where several runs share it."""
+    nodes = Counter(results.run.node for results in runs)
+    return [
+        results.run.node + f" (run {number})" * (nodes[results.run.node] > 1)
+        for number, results in enumerate(runs, start=1)
+    ]
+
+
 def describe_gpus(run: Run) -> str:
     models = Counter(f"{gpu.name} ({gpu.target})" for gpu in run.gpus)
     return ", ".join(f"{n} x " * (n > 1) + model for model, n in models.items()) or "no GPU"

@@ -16,6 +16,7 @@ from cuda_repros.report.overview import (
     describe_machine,
     natural_order,
     rank_of,
+    run_labels,
     shows_in_grid,
 )
 from cuda_repros.report.privacy import home_hider
@@ -121,10 +122,8 @@ def _axis_order(value: str) -> tuple[int, list[tuple[str, int]]]:
 
 def _machines(overview: Overview) -> Iterable[str]:
     """Where each cell ran."""
-    nodes = [results.run.node for results in overview.runs]
-    for number, results in enumerate(overview.runs, start=1):
+    for results, node in zip(overview.runs, run_labels(overview.runs), strict=True):
         run = results.run
-        node = run.node + f" (run {number})" * (nodes.count(run.node) > 1)
         # With a single GPU, cells that need none belong to the same machine in the filter.
         names = {gpu.index: f"{node}, GPU {gpu.index}" for gpu in run.gpus if len(run.gpus) > 1}
         yield from (names.get(cell.gpu, node) for cell in results.cells)

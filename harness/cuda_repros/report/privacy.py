@@ -17,7 +17,7 @@ def home_hider(runs: Sequence[Results]) -> Callable[[str], str]:
             home, cached, _ = path.partition("/.cache/")
             homes.add(home * bool(cached))
     known = map(re.escape, sorted(homes - {"", "/"}, key=len, reverse=True))
-    # A path may follow an option's letter, as in -I/home/..., but not a host or another folder.
-    start = r"(?<!:/)(?:(?<![\w.~-])|(?<=-[A-Za-z]))"
+    # A path may follow an option, as in -I/home/..., but not a host or another folder.
+    start = r"(?<!:/)(?<![\w.~-])(-[A-Za-z]+)?"
     pattern = re.compile(rf"{start}(?:{'|'.join([*known, _USUAL_HOMES])})(?![\w.-])")
-    return lambda text: pattern.sub("~", text) if "/" in text else text
+    return lambda text: pattern.sub(r"\1~", text) if "/" in text else text

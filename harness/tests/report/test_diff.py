@@ -94,3 +94,28 @@ def test_the_command_names_the_gpu_the_values_and_the_driver(tmp_path):
         json.loads(invoke("diff", old, new, "--json").output)["newly_failing"][0]["new"] == "known"
     )
     assert invoke("diff", new, new).exit_code == 0
+
+
+@pytest.mark.parametrize("architectures", [["sm_80"], ["sm_80", "sm_90"]])
+def test_a_cell_that_ran_on_both_gpus_is_compared_with_itself(architectures):
+    def run(target, **verdicts):
+        cells = [cell(verdicts[a], arch=a, target=target, route="jit") for a in architectures]
+        return results(cells, gpus=[Gpu(0, "GPU", target, target)])
+
+    old = run("sm_80", sm_80="pass", sm_90="skipped")
+    assert compare(old, run("sm_90", sm_80="pass", sm_90="pass")).exit_status(strict=True) == 0
+    assert kinds(compare(old, run("sm_90", sm_80="known", sm_90="pass"))) == ["newly_failing"]
+
+
+def test_files_in_the_wrong_order_are_pointed_out():
+    before, after = (
+        results([cell("pass")]),
+        results([cell("known")], started="2027-02-01T00:00:00Z"),
+    )
+    assert compare(before, after).warnings == []
+    assert "swapped" in compare(after, before).warnings[0]
+
+
+def test_cells_that_neither_run_could_judge_are_pointed_out():
+    run = results([STEADY, cell("error")])
+    assert compare(run, run).warnings == ["1 cell could be judged in neither run."]

@@ -7,6 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from cuda_repros.report.privacy import home_hider
+from support import cli
 from support.results import AWKWARD, cell, invoke, results
 
 VERDICTS = ("pass", "known", "fixed", "regressed", "changed", "flaky", "skipped", "error")
@@ -113,3 +114,32 @@ def test_the_results_are_never_overwritten(tmp_path):
     results([cell("pass")], path)
     assert "named twice" in str(invoke("report", path, "--html", path).exception)
     assert path.read_text().startswith('{"type":"run"')
+
+
+def test_a_forgotten_file_name_overwrites_no_results(tmp_path):
+    paths = [tmp_path / "node1.jsonl", tmp_path / "node2.jsonl"]
+    for path in paths:
+        results([cell("pass")], path)
+    assert "--markdown takes" in str(invoke("report", "--markdown", *paths).exception)
+    assert paths[0].read_text().startswith('{"type":"run"')
+
+
+def test_two_runs_on_one_node_have_junit_cases_of_their_own(tmp_path):
+    paths = [tmp_path / "before.jsonl", tmp_path / "after.jsonl"]
+    results([cell("pass")], paths[0])
+    results([cell("regressed")], paths[1])
+    invoke("report", *paths, "--junit", tmp_path / "junit.xml")
+    assert (
+        len({case.get("name") for case in ET.parse(tmp_path / "junit.xml").iter("testcase")}) == 2
+    )
+
+
+@pytest.mark.parametrize("option", ["-I", "-isystem", "-iquote", "-ccbin="])
+def test_a_home_folder_is_hidden_after_an_option(option):
+    assert home_hider([])(f"g++ {option}/home/ada/x") == f"g++ {option}~/x"
+
+
+def test_json_loses_no_text_in_an_ascii_locale(tmp_path):
+    results([cell("pass")], tmp_path / "run.jsonl", problem="café")
+    done = cli("report", tmp_path / "run.jsonl", "--json", env={"PYTHONIOENCODING": "ascii"})
+    assert "café" in json.loads(done.stdout)["problems"][0]
