@@ -6,10 +6,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
-from cuda_repros.expect.measurements import Point, admits, exact_axes, followed_axis, in_order
+from cuda_repros.expect.measurements import (
+    Point,
+    admits,
+    conditions_of,
+    exact_axes,
+    followed_axis,
+    in_order,
+)
 from cuda_repros.model.catalogue import FOUND_HERE, Effect, Repro
-from cuda_repros.model.expectations import Expectation, load_expectation
-from cuda_repros.model.matrix import load_matrix
+from cuda_repros.model.expectations import NO_TARGET, Conditions, Expectation, load_expectation
+from cuda_repros.model.matrix import DEFAULT, load_matrix
 from cuda_repros.model.versions import Version, format_version, parse_range, parse_version
 
 Timeline = dict[str, bool]  # Oldest version first; True where it fails.
@@ -17,6 +24,7 @@ Status = Literal["live", "fixed", "not-retested", "unconfirmed", "guard"]
 
 _Box = dict[str, list[str]]
 _SETTING = ("shape", "route", "target", "arch", "flags")
+_ANY_VALUE = {"route": "sass", "target": NO_TARGET, "arch": "sm_90", "flags": DEFAULT, "host": ""}
 _NEVER_RELEASED = {(12, 7)}
 _VERSION_NAMES = {"toolkit": "", "driver": "driver ", "tool_version": "tool "}
 
@@ -117,11 +125,24 @@ def spans(timeline: Timeline, *, failing: bool) -> str:
 def load_history(repro: Repro) -> History:
     expectation = load_expectation(repro.expected_file)
     boxes: dict[str, list[_Box]] = {axis: [] for axis in _VERSION_NAMES}
-    for box in filter(None, map(exact_axes, expectation.measured)):
+    for block in expectation.measured:
+        if not (box := exact_axes(block) or exact_axes(_closed(block, expectation))):
+            continue
         corner = Point(*(values[0] for values in box.values()))
         boxes[followed_axis(repro.about.stage, corner)].append(box)
     timelines = {axis: _timeline(axis, boxes[axis], expectation) for axis in boxes}
     return History(repro, expectation, timelines)
+
+
+def _closed(block: Conditions, expectation: Expectation) -> Conditions:
+    """An axis that a person left open gets every value that a rule names, and one more."""
+    axes = block.axes()
+    for axis, value in _ANY_VALUE.items():
+        named = (one for rule in expectation.fails for one in rule.axes().get(axis, ()))
+        axes.setdefault(axis, [value, *named])
+    if shapes := [one for rule in expectation.fails for one in rule.axes().get("shape", ())]:
+        axes.setdefault("shape", shapes)
+    return conditions_of(axes)
 
 
 def _timeline(axis: str, boxes: list[_Box], expectation: Expectation) -> Timeline:

@@ -161,3 +161,16 @@ def test_the_compatibility_page_is_current():
     page = (ROOT / "docs/compatibility.md").read_text()
     is_current = page == invoke("list", "--markdown").output
     assert is_current, "run ci/update-docs"
+
+
+def test_a_measured_block_may_leave_axes_open(tmp_path):
+    by_hand = """
+        signature = [{ check = "out" }]
+        fails = [{ toolkit = ">=12.6", flags = "O2", arch = "SM_90" }]
+        measured = [{ route = "sass", toolkit = ["12.4.131", "12.6.85"] }]
+    """
+    write_kernel_repro(tmp_path, "mine", expected=by_hand)
+    shown = json.loads(invoke("show", "mine", "--catalogue", tmp_path, "--json").output)
+    assert shown["measured"]["toolkit"] == {"12.4.131": "pass", "12.6.85": "fail"}
+    move = ("--from=12.4", "--to=12.6", "--only=mine")
+    assert "adds 1 bug" in invoke("advise", *move, "--catalogue", tmp_path).output
