@@ -53,6 +53,10 @@ def options_in(flags: Iterable[str]) -> list[Option]:
     return options
 
 
+def inputs_in(flags: Iterable[str]) -> list[str]:
+    return [option[0] for option in options_in(flags) if is_input(option)]
+
+
 def words_of(options: Iterable[Option]) -> tuple[str, ...]:
     return tuple(word for option in options for word in option)
 

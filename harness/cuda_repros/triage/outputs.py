@@ -8,18 +8,22 @@ from dataclasses import dataclass, field
 
 import msgspec
 
+from cuda_repros.build.processes import OUTPUT_CAP
+from cuda_repros.errors import UserError
 from cuda_repros.triage.bench import Bench, Configuration
 from cuda_repros.triage.controls import DEBUG, NO_CONTRACTION, unoptimised_host
+from cuda_repros.triage.subject import encoded
 from cuda_repros.triage.trial import RUN, Trial
 
 WRONG_OUTPUT = "prints the wrong output"
 
 NUMBER = r"[-+]?\b(?:0x[0-9a-f]+|\d+\.?\d*(?:e[-+]?\d+)?|nan|inf)"
-_TIMING = re.compile(
-    rf"{NUMBER} ?(?:[mun\u00b5]?s|m?secs?|\w*seconds?|cycles|[KMGT]i?B/s|[MGT]FLOP\w*)\b", re.I
-)
+# An export's script gives these to sed too.
+TIMING_UNITS = "[mun]?s|\u00b5s|m?secs?|\\w*seconds?|cycles|[KMGT]i?B/s|[MGT]FLOP\\w*"
+_TIMING = re.compile(rf"{NUMBER} ?(?:{TIMING_UNITS})\b", re.I)
 _PRINTS_VERSION = re.compile(r"CUDA(RT)?_VERSION|__CUDACC_VER|cudaRuntimeGetVersion")
 _ROUNDING = 1e-3
+_KEPT_BYTES = 4 * OUTPUT_CAP
 
 
 @dataclass
@@ -61,7 +65,11 @@ def _words(output: str) -> list[list[str]]:
 
 
 def given_output(bench: Bench, output: str) -> Expected:
-    return Expected(output, bench.versions[-1], _prints_version(bench))
+    content = encoded(output)
+    if len(content) > _KEPT_BYTES:
+        raise UserError(f"--expect: only the last {_KEPT_BYTES >> 20} MiB of an output is kept")
+    # Decoded as a program's output is, or bytes that are not UTF-8 would never match.
+    return Expected(content.decode(errors="replace"), bench.versions[-1], _prints_version(bench))
 
 
 def _prints_version(bench: Bench) -> bool:
@@ -77,7 +85,7 @@ def infer_output(bench: Bench, trials: Mapping[str, Trial]) -> Expected:
     """Builds without optimisation are believed; where those disagree, the majority is."""
     expected = Expected(prints_version=_prints_version(bench))
     printed = _printed({Configuration(v, bench.subject.flags): t for v, t in trials.items()})
-    if not any(printed.values()):
+    if not printed:
         return expected
 
     def kinds(outputs: Mapping[Configuration, str]) -> dict[tuple[str, ...], Configuration]:

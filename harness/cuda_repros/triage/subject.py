@@ -18,8 +18,9 @@ from cuda_repros.triage.tokens import without_comments
 _INCLUDE = re.compile(r'\s*#\s*include\s*(?:"([^"]+)"|<([^>]+)>)')
 _COMPUTED_INCLUDE = re.compile(r"#\s*include(_next|\s+\w)")
 _PRAGMA_ONCE = re.compile(r"^[ \t]*#\s*pragma\s+once\b.*\n?", re.MULTILINE)
-_GUARD = re.compile(r"\s*#\s*ifndef\s+(\w+)\s*#\s*define\s+\1\b.*#\s*endif\s*", re.DOTALL)
-_MAIN = re.compile(r"\b(int|auto)\s+main\s*\(")
+_GUARD = re.compile(r"\s*#\s*ifndef\s+(\w+)\s*#\s*define\s+\1\b(.*)#\s*endif\s*", re.DOTALL)
+_CONDITIONAL = re.compile(r"^[ \t]*#\s*(if|el|endif)", re.MULTILINE)
+_MAIN = re.compile(r"\b(int|int32_t|signed|auto)\s+(__host__\s+)?main\s*\(")
 _NO_EFFECT = ("-run", "--run", "-v", "--verbose", "-keep", "--keep", "-MD", "-MMD", "-MP")
 
 
@@ -55,6 +56,16 @@ class Subject:
     @property
     def headers(self) -> set[Path]:
         return self._inlined[1]
+
+    def further_source(self, path: str) -> str:
+        """The text of another source among the flags, with its local headers in it."""
+        return Subject(Path(path), read_source(Path(path)), self.flags).flattened.text
+
+    def without_include_folders(self, flags: Sequence[str]) -> tuple[str, ...]:
+        """For when every source is flattened. An include whose name is a macro still needs them."""
+        texts = (self.flattened.text, *map(self.further_source, nvcc.inputs_in(flags)))
+        needed = any(map(_COMPUTED_INCLUDE.search, texts))
+        return tuple(flags) if needed else nvcc.without(flags, nvcc.INCLUDE_FOLDER)
 
     @functools.cached_property
     def _inlined(self) -> tuple["Subject", set[Path]]:
@@ -96,7 +107,7 @@ def read_source(path: Path) -> str:
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise UserError(f"{path} is UTF-16, which nvcc cannot read; save it as UTF-8")
     if b"\0" in content:
-        raise UserError(f"{path} is a binary file, not CUDA source")
+        raise UserError(f"{path} is a binary file, not text")
     text = re.sub(r"\r\n?", "\n", content.decode("utf-8-sig", errors="surrogateescape"))
     return text if text.endswith("\n") else text + "\n"
 
@@ -129,6 +140,16 @@ def _points_into_a_toolkit(option: nvcc.Option) -> bool:
     return cccl or any((folder / name).exists() for name in ("cuda_runtime.h", "libcudadevrt.a"))
 
 
+def _is_guarded(code: str) -> bool:
+    """Whether the #ifndef at the top lasts to the end, as one that gives a default does not."""
+    guard, depth = _GUARD.fullmatch(code), 0
+    for directive in _CONDITIONAL.findall(guard[2]) if guard else ():
+        if directive != "if" and depth == 0:
+            return False
+        depth += (directive == "if") - (directive == "endif")
+    return bool(guard)
+
+
 class _Inliner:
     def __init__(self, folders: Sequence[Path]) -> None:
         self._folders = folders
@@ -145,27 +166,32 @@ class _Inliner:
                 "name a library's folder with -isystem, not -I"
             )
         code = without_comments(text)
-        depth = -1 if _GUARD.fullmatch(code) else 0
+        depth = -1 if _is_guarded(code) else 0
         lines = text.split("\n")
         for number, line in enumerate(code.split("\n")):
             depth += bool(re.match(r"\s*#\s*if", line)) - bool(re.match(r"\s*#\s*endif", line))
             if (include := _INCLUDE.match(line)) and (header := self._find(include, chain[-1])):
-                lines[number] = self._header(header, chain, conditional or depth > 0).rstrip("\n")
+                inlined = self._header(header, chain, conditional or depth > 0).rstrip("\n")
+                # A comment beside it may start or end on another line.
+                before, after = lines[number][: line.index("#")], lines[number][include.end() :]
+                parts = [before] * ("*/" in before) + [inlined] + [after] * ("/*" in after)
+                lines[number] = "\n".join(parts)
         return "\n".join(lines)
 
     def _find(self, include: re.Match[str], includer: Path) -> Path | None:
         folders = [includer.parent, *self._folders] if include[1] else self._folders
         paths = (folder / (include[1] or include[2]) for folder in folders)
-        return next((path.resolve() for path in paths if path.is_file()), None)
+        return next((path for path in paths if path.is_file()), None)
 
-    def _header(self, header: Path, chain: tuple[Path, ...], conditional: bool) -> str:
-        if header in self._settled or header in chain:
+    def _header(self, named: Path, chain: tuple[Path, ...], conditional: bool) -> str:
+        header = named.resolve()  # Its own includes are beside the link, if it is one.
+        if header in self._settled or header in map(Path.resolve, chain):
             return ""
         self.headers.add(header)
         text, once = _PRAGMA_ONCE.subn("", read_source(header))
-        if not conditional and (once or _GUARD.fullmatch(without_comments(text))):
+        if not conditional and (once or _is_guarded(without_comments(text))):
             self._settled.add(header)
-        text = self.expand(text, (*chain, header), conditional)
+        text = self.expand(text, (*chain, named), conditional)
         if once and (conditional or header in self._guards):
             guard = self._guards.setdefault(header, f"INCLUDED_ONCE_{len(self._guards)}")
             return f"#ifndef {guard}\n#define {guard}\n{text}#endif\n"

@@ -26,6 +26,7 @@ def survey(bench: Bench, right_output: str | None = None) -> Survey:
         trials = bench.trials([Configuration(v, bench.subject.flags) for v in versions])
         return {configuration.version: trial for configuration, trial in trials.items()}
 
+    given = None if right_output is None else given_output(bench, right_output)
     if bench.subject.is_program:
         ends = tried([bench.versions[0], bench.versions[-1]])
         if _is_endless(bench, ends):
@@ -33,10 +34,7 @@ def survey(bench: Bench, right_output: str | None = None) -> Survey:
     trials = tried(bench.versions)
     if all(trial.outcome == "skipped" and trial.stage != RUN for trial in trials.values()):
         raise UserError(why_unbuilt(trials[bench.versions[-1]]))
-    if right_output is None:
-        expected = infer_output(bench, trials)
-    else:
-        expected = given_output(bench, right_output)
+    expected = given or infer_output(bench, trials)
     return Survey({v: expected.judge(trial, v) for v, trial in trials.items()}, expected, False)
 
 

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import pytest
 
+from cuda_repros.errors import UserError
 from cuda_repros.model.architectures import parse_architecture
 from cuda_repros.triage.bench import Bench
 from cuda_repros.triage.execution import Execution
 from cuda_repros.triage.sanitizers import read_finding
 from cuda_repros.triage.similar import similar_repros
-from cuda_repros.triage.subject import Subject
+from cuda_repros.triage.subject import Subject, read_source
 from cuda_repros.triage.summary import describe
 from cuda_repros.triage.sweep import sweep_bench
 from cuda_repros.triage.trial import Trial, judge_run
@@ -172,3 +173,18 @@ def test_a_run_that_lacked_a_working_gpu_counts_for_nothing(status):
 def test_the_sanitizer_is_believed_only_with_a_summary(said, finding):
     output = f"========= COMPUTE-SANITIZER\n{said}\n"
     assert read_finding(Execution(0, output, "", "loaded")) == finding
+
+
+def test_output_that_every_optimised_build_loses_is_found():
+    assert failing(sweep(lambda _, f: "sum 60" if "-G" in f else "")) == VERSIONS
+
+
+def test_given_output_need_not_be_utf_8(tmp_path):
+    (tmp_path / "want").write_bytes(b"53 \xb0C\r\n")
+    printed = b"53 \xb0C\n".decode(errors="replace")
+    assert failing(sweep(lambda *_: printed, right=read_source(tmp_path / "want"))) == []
+
+
+def test_given_output_that_no_run_could_match_is_refused_at_once():
+    with pytest.raises(UserError, match="1 MiB"):
+        sweep(None, right="sum 60\n" * 200_000)

@@ -7,6 +7,7 @@ from cuda_repros.errors import UserError
 from cuda_repros.model.architectures import parse_architecture
 from cuda_repros.triage.subject import encoded, load_subject
 from cuda_repros.triage.targets import machine_code_instead, with_target
+from cuda_repros.triage.tokens import without_comments
 from cuda_repros.triage.trial import build_arguments
 
 
@@ -100,3 +101,27 @@ def test_the_flags_always_name_an_architecture(load):
 )
 def test_it_knows_when_the_driver_compiles(flag, instead):
     assert machine_code_instead([flag], parse_architecture("sm_90")) == instead
+
+
+def test_a_default_for_a_macro_is_no_include_guard(load):
+    default = "#ifndef N\n#define N 4\n#endif\n"
+    text = f'{default}#ifdef X\n#include "a.h"\n#endif\n#include "a.h"\n#if Y\n#endif\n'
+    assert load(text, a="#pragma once\nint a;\n").flattened.text.count("int a;") == 2
+    twice = load('#include "b.h"\n#include "b.h"\n', b=f"{default}f(N);\n#if Y\n#endif\n")
+    assert twice.flattened.text.count("f(N);") == 2
+
+
+def test_a_comment_that_spans_an_include_stays_whole(load):
+    text = '/* one\n*/ #include "a.h" /* two\nthree */\n'
+    assert without_comments(load(text, a="int a;\n").flattened.text).split() == ["int", "a;"]
+
+
+def test_a_linked_header_includes_what_is_beside_the_link(load):
+    Path("a.h").symlink_to("store/a.h")
+    subject = load('#include "a.h"\n', store__a='#include "b.h"\n', store__b="wrong", b="int b;")
+    assert subject.flattened.text == "int b;\n"
+
+
+@pytest.mark.parametrize("head", ["int32_t main()", "signed main()", "int __host__ main()"])
+def test_main_may_be_declared_in_other_words(load, head):
+    assert load(f"{head} {{}}").is_program
