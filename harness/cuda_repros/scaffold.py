@@ -8,15 +8,16 @@ from typing import get_args
 
 import tomlkit
 
+from cuda_repros.build.plan import REFERENCE_ARCHITECTURE
 from cuda_repros.errors import UserError
-from cuda_repros.export.of_file import sweep_failing
+from cuda_repros.export.of_file import failing_stage, flattened_arguments, sweep_failing
 from cuda_repros.files import DATA
-from cuda_repros.model.catalogue import FOUND_HERE, NAME, Stage, find_repros
+from cuda_repros.model.catalogue import FOUND_HERE, NAME, Stage, check_flags, find_repros
 from cuda_repros.triage import flags as nvcc
-from cuda_repros.triage.subject import Subject, encoded, read_source
+from cuda_repros.triage.subject import Subject, encoded
 from cuda_repros.triage.sweep import Sweep
 from cuda_repros.triage.tokens import without_comments
-from cuda_repros.triage.trial import RUN, build_arguments
+from cuda_repros.triage.trial import RUN
 
 PLACEHOLDER = "TODO"
 
@@ -58,6 +59,10 @@ class Scaffold:
     def from_template(self, kind: str, flags: Sequence[str]) -> Path:
         if kind not in _TEMPLATES:
             raise UserError(f"the kind '{kind}' is not one of {', '.join(_TEMPLATES)}")
+        try:
+            check_flags(flags)
+        except ValueError as error:
+            raise UserError(str(error)) from error
         source, body = _TEMPLATES[kind]
         compiles = kind == "compile"
         settings: dict[str, object] = {
@@ -71,12 +76,14 @@ class Scaffold:
 
     def from_file(self, subject: Subject, toolkits: Sequence[str], arch: str | None) -> Path:
         found = sweep_failing(subject, toolkits, arch)
-        runs = any(one.stage == RUN for one in found.toolkits)
+        runs = failing_stage(found) == RUN
         flags = found.fewest_flags if found.toolkit else found.flags
-        options = nvcc.options_in(flags if runs else build_arguments(subject.with_flags(flags)))
-        inputs = [Path(option[0]) for option in options if nvcc.is_input(option)]
-        files = {f"{path.stem}_part.cu": read_source(path) for path in inputs}
+        options = nvcc.options_in(flattened_arguments(subject, flags))
+        files = _parts_of(subject, nvcc.inputs_in(flags))
         own_flags = nvcc.words_of(option for option in options if not nvcc.is_input(option))
+        in_linking = found.stage in ("nvlink", "host-linker") or nvcc.links_device_code(flags)
+        if subject.is_program and in_linking and not runs:
+            own_flags += ("-link",)  # A `compile` repro would stop at -c, and pass.
         stage = _STAGE_OF.get(found.stage, found.stage)
         settings: dict[str, object] = {
             "stage": stage if stage in get_args(Stage) else "front-end",
@@ -85,12 +92,13 @@ class Scaffold:
             "flags": list(nvcc.without(own_flags, nvcc.ARCHITECTURE)),
             **_control_of(found),
         }
-        named = re.findall(
-            r"(?:sm|compute)_(\w+)", " ".join(nvcc.only(subject.flags, nvcc.ARCHITECTURE))
-        )
-        if named and not runs:
-            settings["architectures"] = sorted({f"sm_{name}" for name in named})
         if not runs:
+            named = re.findall(
+                r"(?:sm|compute)_(\w+)", " ".join(nvcc.only(flags, nvcc.ARCHITECTURE))
+            )
+            architectures = sorted({f"sm_{name}" for name in named})
+            if architectures != [str(REFERENCE_ARCHITECTURE)]:
+                settings["architectures"] = architectures
             return self._write(settings, {"repro.cu": subject.flattened.text} | files, "")
         body = '  EXPECT_STATUS("exit status", gpu.try_call("run_program"), 0);\n'
         if found.right_output is not None:
@@ -114,6 +122,14 @@ class Scaffold:
         for name, text in files.items():
             (folder / name).write_bytes(encoded(text))
         return folder
+
+
+def _parts_of(subject: Subject, paths: Sequence[str]) -> dict[str, str]:
+    parts: dict[str, str] = {}
+    for number, path in enumerate(paths, start=1):
+        name = f"{Path(path).stem}_part.cu"
+        parts[f"{number}_{name}" if name in parts else name] = subject.further_source(path)
+    return parts
 
 
 def _effect_of(signature: str) -> str:
@@ -147,7 +163,9 @@ def _main_as_entry_point(source: str) -> str:
         depth += 1 if brace[0] == "{" else -1
         if head and depth == 0:
             arguments = "1, arguments" if "," in head[2] else ""
-            setup = '  char name[] = "repro", *arguments[] = {name, nullptr};\n' * bool(arguments)
+            const = "const " * bool(re.search(r"const\s+char|char\s+const", head[2]))
+            setup = f'  {const}char name[] = "repro", *arguments[] = {{name, nullptr}};\n'
+            setup *= bool(arguments)
             return (
                 f"{source[: head.start()]}program{source[head.start(1) : brace.start()]}"
                 f"  return 0;\n{source[brace.start() :]}\n"

@@ -68,7 +68,7 @@ def export(case: Case, folder: Path, *, own_main: bool) -> Exported:
         if text.count("\n") > _INLINE_LINES
     }
     actual = bad[0].output.splitlines()[:_SHOWN_OUTPUT_LINES] if result.shows_bug else []
-    report = render(
+    files["report.md"] = render(
         "report.md",
         case=case,
         caveats=result.caveats,
@@ -79,7 +79,6 @@ def export(case: Case, folder: Path, *, own_main: bool) -> Exported:
         listings=listings,
         inline_lines=_INLINE_LINES,
     )
-    files["report.md"] = without_paths(report)
     _write(files, folder)
     write_atomically(folder / ARCHIVE, _archive(files))
     result.files = [*files, ARCHIVE]

@@ -10,7 +10,7 @@ from cuda_repros.export.case import Case
 from cuda_repros.model.matrix import DEFAULT
 from cuda_repros.toolkits.find import find_toolkits, resolve_toolkit
 from cuda_repros.triage import flags as nvcc
-from cuda_repros.triage.subject import Subject, read_source
+from cuda_repros.triage.subject import Subject
 from cuda_repros.triage.sweep import Sweep, sweep_file
 from cuda_repros.triage.trial import RUN, build_arguments
 
@@ -27,10 +27,19 @@ def sweep_failing(subject: Subject, wishes: Sequence[str], arch: str | None) -> 
     return found
 
 
+def flattened_arguments(subject: Subject, flags: Sequence[str]) -> tuple[str, ...]:
+    """What builds the file and its further sources, once their headers are inlined."""
+    return subject.without_include_folders(build_arguments(subject.flattened.with_flags(flags)))
+
+
+def failing_stage(found: Sweep) -> str:
+    """Where the failure showed. A program that could not run here is taken to fail there."""
+    return next((one.stage for one in found.toolkits if one.version == found.toolkit), RUN)
+
+
 def case_of_file(subject: Subject, wishes: Sequence[str], arch: str | None) -> Case:
     found = sweep_failing(subject, wishes, arch)
     toolkits = {t.version: t for t in [*map(resolve_toolkit, wishes)] or find_toolkits()}
-    outcomes = {one.version: one for one in found.toolkits}
     version = found.toolkit or [one for one in found.toolkits if one.stage == RUN][-1].version
     passing = [one.version for one in found.toolkits if one.outcome == "pass"]
     files = {"repro.cu": subject.flattened.text}
@@ -40,17 +49,15 @@ def case_of_file(subject: Subject, wishes: Sequence[str], arch: str | None) -> C
 
     def arguments(flags: Sequence[str]) -> tuple[str, ...]:
         """Further source files come along, under their bare names."""
-        options = nvcc.options_in(build_arguments(subject.with_flags(flags)))
-        for position, option in enumerate(options):
-            if nvcc.is_input(option):
-                path = Path(option[0])
-                if files.setdefault(path.name, read_source(path)) != read_source(path):
-                    raise UserError(f"two of the source files would be exported as {path.name}")
-                options[position] = (path.name,)
-        return nvcc.words_of(options)
+        for path in nvcc.inputs_in(flags):
+            name, text = Path(path).name, subject.further_source(path)
+            if files.setdefault(name, text) != text:
+                raise UserError(f"two of the source files would be exported as {name}")
+        options = nvcc.options_in(flattened_arguments(subject, flags))
+        return nvcc.words_of((Path(o[0]).name,) if nvcc.is_input(o) else o for o in options)
 
     flags = found.fewest_flags if found.toolkit else found.flags
-    runs = outcomes[version].stage == RUN
+    runs = failing_stage(found) == RUN
     return Case(
         title=f"nvcc {version}: {found.signature or 'a program goes wrong'}",
         stage=found.stage or "unknown",

@@ -1,24 +1,29 @@
 """A repro of the catalogue as a case: its cheapest failing cell, with a `main` from its test."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
+
+import msgspec
 
 from cuda_repros.build.cache import Cache
 from cuda_repros.build.compiler import working_compiler
 from cuda_repros.build.images import with_phase
 from cuda_repros.build.plan import REFERENCE_ARCHITECTURE
-from cuda_repros.build.sources import Sources
 from cuda_repros.errors import UserError, did_you_mean
-from cuda_repros.expect.measurements import Measurements, Point, read_measurements
+from cuda_repros.expect.measurements import Measurements, Point, exact_axes, read_measurements
 from cuda_repros.export.case import Case, TextCheck
 from cuda_repros.export.program import with_main
 from cuda_repros.export.recording import Step, record
 from cuda_repros.lookup.history import History, load_history
-from cuda_repros.model.catalogue import FOUND_HERE, UNLINKED, Recipe, load_catalogue
+from cuda_repros.model.architectures import parse_architecture
+from cuda_repros.model.catalogue import FOUND_HERE, UNLINKED, Recipe, Repro, load_catalogue
 from cuda_repros.model.matrix import DEFAULT, FLAG_SETS
 from cuda_repros.model.versions import parse_version
 from cuda_repros.toolkits.find import find_toolkits, resolve_toolkit
 from cuda_repros.toolkits.toolkit import Toolkit
+from cuda_repros.triage.subject import read_source
+from cuda_repros.triage.tokens import without_comments
 
 _LISTINGS = {"symbols": "nm -C ./*.o", "ptx": "cat repro.ptx"}
 _VERSION_OF = {"toolkit": "nvcc", "driver": "driver for CUDA", "tool_version": "tool"}
@@ -35,9 +40,12 @@ def case_of_repro(
     if shape and shape not in repro.shapes:
         raise UserError(f"{repro.id} has no shape '{shape}'{did_you_mean(shape, repro.shapes)}")
     history = load_history(repro)
+    # A block that a person wrote with a range or an open axis names no cell to export.
+    exact = [block for block in history.expectation.measured if exact_axes(block)]
+    expectation = msgspec.structs.replace(history.expectation, measured=exact)
     measured = {
         point: failed
-        for point, failed in read_measurements(history.expectation).items()
+        for point, failed in read_measurements(expectation).items()
         if point.flags in FLAG_SETS and shape in ("", point.shape) and arch in (None, point.arch)
     }
     at_hand = {t.version: t for t in [*map(resolve_toolkit, wishes)] or find_toolkits()}
@@ -46,17 +54,14 @@ def case_of_repro(
     recipe = repro.shapes[shape]
     toolkit = at_hand.get(point.toolkit if point else "") or _fallback(at_hand, wishes)
 
-    arch = (
-        point.arch
-        if point
-        else arch or next(iter(recipe.architectures), str(REFERENCE_ARCHITECTURE))
-    )
+    usual = next(map(parse_architecture, recipe.architectures), REFERENCE_ARCHITECTURE)
+    arch = point.arch if point else arch or str(usual)
     by_driver = point.route == "jit" if point else "sass" not in recipe.routes
     arch_flag = f"-arch={arch.replace('sm_', 'compute_') if by_driver else arch}"
     swept = FLAG_SETS[point.flags] if point else ()
     phase = with_phase if recipe.kind == "compile" else tuple
 
-    about, sources = repro.about, Sources.of(repro)
+    about = repro.about
     case = Case(
         title=about.title,
         stage=about.stage,
@@ -67,8 +72,8 @@ def case_of_repro(
             "NVIDIA bug number": about.vendor_bug,
         },
         versions=_version_table(history),
-        files={path: content.decode() for path, content in sources.files.items()},
-        inputs=list(sources.compiled),
+        files=_used_files(repro, recipe),
+        inputs=repro.sources,
         flags=(arch_flag, *phase((*recipe.flags, *swept))),
         control=(arch_flag, *phase(recipe.control_flags())) if recipe.has_control else None,
         compiler=working_compiler(toolkit, Cache()),
@@ -85,6 +90,22 @@ def case_of_repro(
         )
     _add_test(case, recipe, record(repro, shape))
     return case
+
+
+def _used_files(repro: Repro, recipe: Recipe) -> dict[str, str]:
+    """The sources and what they or the flags name. Notes and an editor's files stay at home."""
+    others = [path for path in sorted(repro.folder.rglob("*")) if path.is_file()]
+    files = {name: read_source(repro.folder / name) for name in repro.sources}
+    texts = [*recipe.flags, *recipe.control, *map(without_comments, files.values())]
+    for text in texts:
+        for path in others:
+            name = str(path.relative_to(repro.folder))
+            if name not in files and re.search(
+                rf"(?<![\w.-]){re.escape(path.name)}(?![\w.])", text
+            ):
+                files[name] = read_source(path)
+                texts.append(without_comments(files[name]))
+    return files
 
 
 def _plainest_failure(

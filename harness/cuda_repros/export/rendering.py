@@ -5,10 +5,18 @@ import shlex
 
 import jinja2
 
+from cuda_repros.export.privacy import without_paths
+from cuda_repros.triage.outputs import TIMING_UNITS
+
 
 def _fenced(text: str, language: str = "") -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+
+
+def _markdown(text: str) -> str:
+    """Paths go first: once escaped, a name such as a_b would not be found."""
+    return re.sub(r"[\\`*_<>\[\]|&#~$]", r"\\\g<0>", " ".join(without_paths(text).split()))
 
 
 _TEMPLATES = jinja2.Environment(
@@ -18,11 +26,13 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
+_TEMPLATES.globals["timing_units"] = TIMING_UNITS
 _TEMPLATES.filters.update(
     word=shlex.quote,
     words=shlex.join,
     fenced=_fenced,
-    markdown=lambda text: re.sub(r"([\\`*_<>\[\]|&#])", r"\\\1", " ".join(text.split())),
+    markdown=_markdown,
+    without_paths=without_paths,
 )
 
 

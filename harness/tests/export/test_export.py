@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 from cuda_repros.export.program import literal
+from cuda_repros.files import cache_folder
+from cuda_repros.toolkits.find import resolve_toolkit
 from support import call, cli, write_repro
 
 BAD, GOOD = "13.2.51", "12.6.85"
@@ -100,3 +102,63 @@ def test_a_folder_in_use_is_left_alone(tmp_path):
 )
 def test_literals(kind, text, code):
     assert literal(kind, text) == code
+
+
+def exported(subject, folder, *arguments, env=None):
+    done = cli("export", subject, "-o", folder, "--toolkit", BAD, "--json", *arguments, env=env)
+    assert done.stdout, done.stderr
+    return json.loads(done.stdout)
+
+
+def test_a_further_source_brings_its_headers(tmp_path):
+    (tmp_path / "include").mkdir()
+    (tmp_path / "include/missing.h").write_text("__device__ int missing();\n")
+    (tmp_path / "a.cu").write_text("int a;\n")
+    (tmp_path / "b.cu").write_text("#include <missing.h>\n__global__ void k() { missing(); }\n")
+    flags = ("-rdc=true", f"-I{tmp_path}/include", tmp_path / "b.cu")
+    assert exported(tmp_path / "a.cu", tmp_path / "out", "--", *flags)["shows_bug"]
+    assert "int missing();" in (tmp_path / "out/b.cu").read_text()
+    assert str(tmp_path) not in (tmp_path / "out/report.md").read_text()
+
+
+def test_a_missing_header_is_not_the_bug(tmp_path):
+    write_repro(tmp_path, "lacking", '#include "absent.h"\n')
+    assert exported("lacking", tmp_path / "out", "--catalogue", tmp_path)["shows_bug"] is None
+
+
+def test_a_private_repro_is_exported_as_people_keep_it(tmp_path):
+    by_hand = '[[signature]]\ncheck = "build/front-end"\n[[fails]]\n[[measured]]\ntoolkit = 13.2\n'
+    settings = 'architectures = [8.0]\nworkaround = "Use /people/a_b/x or /people/a_b/y."'
+    folder = write_repro(tmp_path, "mine", "", settings=settings, expected=by_hand)
+    (folder / "repro.cu").write_bytes(b'\xef\xbb\xbf// caf\xe9\r\n#include "used.h"\r\n')
+    (folder / "used.h").write_text("int a = ;\n")
+    (folder / ".repro.cu.swp").write_bytes(b"b0VIM\0\xff")
+    (folder / "notes.txt").write_text("Not for NVIDIA.\n")
+    env = {"HOME": "/people/a_b", "CUDA_REPROS_CACHE": cache_folder()}
+    checked = exported("mine", tmp_path / "out", "--catalogue", tmp_path, env=env)
+    assert checked["files"] == ["repro.cu", "used.h", "run.sh", "report.md", "report.tar.gz"]
+    assert checked["shows_bug"]
+    report = (tmp_path / "out/report.md").read_text(errors="replace")
+    assert "-arch=sm_80" in report
+    assert r"Use \~/x or \~/y." in report
+
+
+def test_the_report_shows_the_code_that_was_checked(tmp_path):
+    code = "int f(int root) { return (1)/root; } int a = ;\n"
+    write_repro(tmp_path, "mine", code)
+    env = {"HOME": "/root", "CUDA_REPROS_CACHE": cache_folder()}
+    exported("mine", tmp_path / "out", "--catalogue", tmp_path, env=env)
+    assert f"```cpp\n{code}```" in (tmp_path / "out/report.md").read_text()
+
+
+def test_the_script_compares_neither_timings_nor_the_order_of_lines(tmp_path):
+    (tmp_path / "a.cu").write_text(
+        "#include <cstdio>\n#include <unistd.h>\nint main() {\n"
+        '  printf("took %d ms\\n", getpid());\n'
+        '#ifdef __OPTIMIZE__\n  puts("sum 24");\n#else\n  puts("sum 60");\n#endif\n}\n'
+    )
+    checked = exported(tmp_path / "a.cu", tmp_path / "out", "--", "-O2")
+    assert (checked["shows_bug"], checked["good_passes"]) == (True, True)
+    (tmp_path / "out/wanted.txt").write_text("sum 60\ntook   1.5 ms\n")
+    nvcc = resolve_toolkit(BAD).nvcc
+    assert call(tmp_path / "out/run.sh", "control", env={"NVCC": nvcc}).returncode == 0

@@ -42,3 +42,56 @@ def test_a_program_becomes_a_repro_that_fails_where_it_did(tmp_path, no_gpu):
 def test_a_taken_or_malformed_id_is_refused(tmp_path, name):
     assert cli("new", name, "--catalogue", tmp_path).returncode == 2
     assert not any(tmp_path.iterdir())
+
+
+def new_from(folder, source, *arguments, env=None):
+    """The settings of the repro that this source becomes."""
+    (folder / "app.cu").write_text(source)
+    options = ["--from", folder / "app.cu", "--catalogue", folder, "--toolkit", "13.2.51"]
+    done = cli("new", "mine", *options, *arguments, env=env)
+    assert done.returncode == 0, done.stderr
+    return next(folder.glob("repros/*/mine/repro.toml")).read_text()
+
+
+def fails(catalogue, env):
+    return verdicts(catalogue, "mine", env, "--toolkit", "13.2.51") == {"13.2.51": "regressed"}
+
+
+def test_a_program_that_does_not_build_is_a_compile_repro_without_a_gpu_too(tmp_path, no_gpu):
+    source = "static_assert(__CUDACC_VER_MAJOR__ < 13);\nint main() { return cudaFree(0); }\n"
+    assert 'kind = "compile"' in new_from(tmp_path, source, "--toolkit", "12.6.85", env=no_gpu)
+
+
+def test_a_program_that_does_not_link_is_still_linked(tmp_path, no_gpu):
+    new_from(tmp_path, "int missing();\nint main() { return missing(); }\n")
+    assert fails(tmp_path, no_gpu)
+
+
+def test_the_architecture_that_was_asked_for_is_kept(tmp_path, no_gpu):
+    new_from(tmp_path, "#if __CUDA_ARCH__ == 800\nint a = ;\n#endif\n", "--arch", "8.0")
+    assert fails(tmp_path, no_gpu)
+
+
+def test_further_sources_all_come_along_with_their_headers(tmp_path):
+    for name in "ab":
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "util.cu").write_text('#include "util.h"\n')
+        (tmp_path / name / "util.h").write_text(f"int {name}, twice;\n")
+    settings = new_from(
+        tmp_path, "int main() {}\n", "--", f"-I{tmp_path}", *tmp_path.glob("*/util.cu")
+    )
+    parts = tmp_path.glob("repros/*/mine/*_part.cu")
+    assert sorted(part.read_text() for part in parts) == ["int a, twice;\n", "int b, twice;\n"]
+    assert str(tmp_path) not in settings
+
+
+def test_main_may_take_constant_arguments(tmp_path, no_gpu):
+    new_from(tmp_path, "int main(int argc, const char* argv[]) { return argc; }\n")
+    pack = build(tmp_path, tmp_path / "pack", "--toolkit", "13.2.51", only="mine")
+    (ran,) = run_pack(pack, tmp_path / "results.jsonl", env=no_gpu).cells("mine")
+    assert ran.observation.failures[0].check == "exit status"
+
+
+def test_flags_that_would_spoil_the_catalogue_are_refused(tmp_path):
+    done = cli("new", "mine", "--catalogue", tmp_path, "--", "-arch=sm_80")
+    assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
