@@ -15,13 +15,24 @@ HOST_COMPILER = ("-ccbin", "--compiler-bindir")
 ARCHITECTURE = ("-arch", "--gpu-architecture", "-gencode", "--generate-code", "-code", "--gpu-code")
 OPTIONS_FILE = ("-optf", "--options-file")
 # Where products go and what is done with them is for the command to decide.
-OUTPUT = ("-o", "--output-file", "-odir", "--output-directory", "-MF", "-MT", "--keep-dir")
+OUTPUT = (
+    "-o",
+    "--output-file",
+    "-odir",
+    "--output-directory",
+    "-MF",
+    "-MT",
+    "--keep-dir",
+    "-keep-dir",
+)
 _PATHS = (*INCLUDE_FOLDER, *LIBRARY_FOLDER, *PRE_INCLUDE, "-isystem", "--system-include")
 _WITH_VALUE = re.compile(
     r"-X\w+|--\w+-options|-[DUlOxte]|-std|--std|-rdc|--relocatable-device-code|--?cudart"
     r"|--?maxrregcount|--?fmad|--?ftz|--?prec-(div|sqrt)|--?default-stream|--?Werror|--?dopt"
     r"|--?diag-\w+|--(un)?define-macro|--library|--optimize|--threads|--x|--?split-compile"
-    r"|--?ftemplate-[\w-]+|--?Ofast-compile|-Ofc|--entries|--?cudadevrt"
+    r"|--?ftemplate-[\w-]+|--?Ofast-compile|-Ofc|--entries|--?cudadevrt|-m|--machine|--?time|-arbin"
+    r"|-ldir|-target-dir|-opt-info|-hls|-jtd|--?(compress-mode|split-compile-extended|frandom-seed"
+    r"|static-global-template-stub|device-entity-has-hidden-visibility|fdevice-sanitize|fmax-errors)"
 )
 
 

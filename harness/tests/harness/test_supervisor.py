@@ -139,6 +139,15 @@ def test_a_parent_that_ignores_its_children_does_not_turn_a_crash_into_a_hang(
     assert "got:  crashed with SIGSEGV" in done.stdout
 
 
+def test_a_baseline_that_could_hide_a_move_is_refused(run, tmp_path):
+    baseline = run("--expect-gpus", "2").results.path.rename(tmp_path / "before.jsonl")
+    assert "comes from a run that could not test" in run("--baseline", baseline).output
+    start, _, *rest = run(b="right").results.path.read_text().splitlines(keepends=True)
+    baseline.write_text("".join([start, *rest]))
+    ran = run("--baseline", baseline)
+    assert (ran.status, "some of its cells are missing" in ran.output) == (2, True)
+
+
 def test_a_baseline_is_never_overwritten(run):
     results = run().results.path
     before = results.read_bytes()

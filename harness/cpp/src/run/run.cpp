@@ -68,6 +68,12 @@ std::optional<Results> read_baseline(const RunOptions& options, const Pack& pack
   }
   Results baseline = read_results(options.baseline);
   if (!baseline.end) throw Error(name + " is incomplete: its run did not finish");
+  if (!baseline.end->problem.empty()) {
+    throw Error(name + " comes from a run that could not test: " + baseline.end->problem);
+  }
+  if (baseline.cells.size() < baseline.start.planned) {
+    throw Error(name + " is incomplete: some of its cells are missing");
+  }
   std::set<std::string> ids;
   for (const CellResult& cell : baseline.cells) ids.insert(cell.id);
   if (std::ranges::none_of(pack.cells, [&](const Cell& cell) { return ids.contains(cell.id); })) {

@@ -4,32 +4,57 @@ A kernel and the host code that checks it can only shrink together, which no sin
 the check compares one element with a constant, the host's copy of the computation is dead code.
 """
 
+import itertools
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
+from cuda_repros.build.processes import in_parallel
 from cuda_repros.triage.reduction.edits import one_iteration
-from cuda_repros.triage.reduction.outline import Edit, Outline, Unit, replacement
+from cuda_repros.triage.reduction.outline import Outline, Unit, replacement
 from cuda_repros.triage.reduction.search import Search, size_of
 
 _NUMBER = re.compile(r"(?<![\w.])(-?\d+\.\d+(?:e[-+]?\d+)?|0x[\da-f]+|-?[\da-f]+)(?!\w)", re.I)
-_MOST_NUMBERS = 6
+_MOST_NUMBERS = 8
+_FIRST_DIFFERENCE = Path(__file__).with_name("first_difference.h")
 _PRINTS = frozenset(["printf", "fprintf", "cout", "cerr"])
 _BESIDE_A_COMPARISON = frozenset([*"(),;?:={}", "&&", "||", "return", "+=", "|=", "&="])
 
 
 def pin(search: Search) -> None:
-    while _take_one(search, _loops):
+    numbers = numbers_in(f"{search.oracle.said(search.text)} {_first_differences(search)}")
+    while _take_one(search, _loops(Outline(search.text), numbers)):
         pass
-    if _take_one(search, _wanted_values):
+    outline = Outline(search.text)
+    wanted = {
+        outline.edited(replacement(side, number)): (side, number, rest)
+        for rest, *sides in _comparisons(outline)
+        for side, number in itertools.product(sides, numbers)
+    }
+    if pinned := _take_one(search, wanted):
+        _take_one(search, _in_the_message_too(outline, *wanted[pinned]))
+        search.confirm()
         search.oracle.hold_values(search.text)
 
 
-def _take_one(search: Search, propose: Callable[[Outline, list[str]], Iterator[Edit]]) -> bool:
-    outline = Outline(search.text)
-    numbers = numbers_in(search.oracle.said(search.text))
-    texts = sorted({outline.edited(edit) for edit in propose(outline, numbers)}, key=size_of)
-    search.test(texts)
-    return any(map(search.accept, texts))
+def _take_one(search: Search, texts: Iterable[str]) -> str | None:
+    by_size = sorted(set(texts), key=size_of)
+    search.test(by_size)
+    return next(filter(search.accept, by_size), None)
+
+
+def _first_differences(search: Search) -> str:
+    """Not every program says which element is wrong, so each comparison is made to tell."""
+    outline, texts = Outline(search.text), []
+    for _, left, right in _comparisons(outline):
+        whole, is_equality = range(left.start, right.stop), outline.words[left.stop] == "=="
+        sides = f"{outline.text(left)}, {outline.text(right)}"
+        noted = f"reduce_note({outline.text(whole)}, {int(is_equality)}, {sides})"
+        texts.append(_FIRST_DIFFERENCE.read_text() + outline.edited(replacement(whole, noted)))
+    printed = dict(in_parallel(search.oracle.printed, texts, search.jobs))
+    return " ".join(
+        re.findall(r"REDUCE_DIFFERENCE (.*)", "\n".join(map(printed.__getitem__, texts)))
+    )
 
 
 def numbers_in(line: str) -> list[str]:
@@ -63,7 +88,7 @@ def _words(outline: Outline, span: range) -> set[str]:
     return set(outline.words[span.start : span.stop])
 
 
-def _loops(outline: Outline, numbers: Sequence[str]) -> Iterator[Edit]:
+def _loops(outline: Outline, numbers: Sequence[str]) -> Iterator[str]:
     functions = _reporting(outline)
     reports = _PRINTS | {outline.words[at] for function in functions for at in function.declared}
     for function in functions:
@@ -71,20 +96,31 @@ def _loops(outline: Outline, numbers: Sequence[str]) -> Iterator[Edit]:
             checks = (reports | {"==", "!="}) & _words(outline, unit.span)
             if outline.words[unit.span.start] == "for" and checks:
                 indices = (number for number in numbers if number.isdigit())
-                yield from filter(None, (one_iteration(outline, unit, at) for at in indices))
+                edits = (one_iteration(outline, unit, index) for index in indices)
+                yield from map(outline.edited, filter(None, edits))
 
 
-def _wanted_values(outline: Outline, numbers: Sequence[str]) -> Iterator[Edit]:
+def _comparisons(outline: Outline) -> Iterator[tuple[range, range, range]]:
+    """The rest of the function, and the two sides, of each == and != that could be the check."""
     for function in _reporting(outline):
         body = outline.inside(function.bodies[-1])
         for at in (at for at in body if outline.words[at] in ("==", "!=")):
-            sides = (_operand(outline, at, -1), _operand(outline, at, 1))
-            if all(any(map(str.isidentifier, _words(outline, side))) for side in sides):
-                for side in sides:
-                    places = _occurrences(outline, side, range(at - len(sides[0]), body.stop))
-                    for number in numbers:
-                        edits = (replacement(place, number) for place in places)
-                        yield {at: new for edit in edits for at, new in edit.items()}
+            left, right = _operand(outline, at, -1), _operand(outline, at, 1)
+            if all(_varies(_words(outline, side)) for side in (left, right)):
+                yield range(left.start, body.stop), left, right
+
+
+def _varies(words: set[str]) -> bool:
+    return any(map(str.isidentifier, words - {"cudaSuccess", "nullptr", "NULL"}))
+
+
+def _in_the_message_too(outline: Outline, side: range, number: str, rest: range) -> Iterator[str]:
+    """Under each suffix, as the constant has to fit the message's format."""
+    for suffix in ("", "L", "LL"):
+        edit: dict[int, str] = {}
+        for place in _occurrences(outline, side, rest):
+            edit |= replacement(place, number + suffix)
+        yield outline.edited(edit | replacement(side, number))
 
 
 def _operand(outline: Outline, operator: int, direction: int) -> range:

@@ -92,6 +92,10 @@ class RunOracle(Oracle):
     def speed_up(self, text: str) -> None:
         self._lean.improve(text, lambda flags: (self._holds(text, flags), ""))
 
+    def printed(self, text: str) -> str:
+        subject = self._bad.holding(text, *self._shortcut, *self._lean.flags)
+        return "".join(run.stdout for run in _runs(self._bad, subject, self._timeout))
+
     def hold_values(self, text: str) -> None:
         """Unless they are garbage that changes from run to run."""
         line, runs = self.said(text), _runs(self._bad, self._bad.holding(text), self._timeout, 2)

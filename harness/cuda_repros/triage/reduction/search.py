@@ -20,6 +20,10 @@ class Oracle(abc.ABC):
         """What a quick test of this very text drew: a compiler's messages, or the wrong line."""
         return self._said.get(hash(text), "")
 
+    def printed(self, text: str) -> str:
+        """What the bad build prints, for a text whose device code has already been tested."""
+        return ""
+
     def hold_values(self, text: str) -> None:  # noqa: B027 - a build has none
         """From now on, the wrong line must keep the numbers that it has with this text."""
 
