@@ -1,10 +1,12 @@
-"""Times `reduce` beside plain C-Vise with the obvious script, on the files in buried/.
+"""Times `reduce` beside plain C-Vise with the obvious script, on the build failures in buried/.
 
-Both get the same file, with its header inlined, and the same number of jobs. C-Vise is stopped when
-it reaches the size of our result, or when it has used `--cap` times our CPU time.
+Both get the same file, with its header inlined, and the same number of jobs. Each is timed until
+its file first has as few tokens as `reduce` ends with. Run it on an idle machine.
 """
 
 import argparse
+import contextlib
+import functools
 import os
 import shlex
 import signal
@@ -12,18 +14,17 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import msgspec
-
+from cuda_repros.build.processes import default_jobs
 from cuda_repros.toolkits.find import resolve_toolkit
-from cuda_repros.triage.reduction.layout import tidy
-from cuda_repros.triage.reduction.reduce import Reduction
 from cuda_repros.triage.reduction.search import size_of
 from cuda_repros.triage.subject import Subject, load_subject
 
 BURIED = Path(__file__).resolve().with_name("buried")
+_size_of = functools.cache(size_of)
 
 
 @dataclass(frozen=True)
@@ -43,33 +44,60 @@ CASES = {
     "tracer": Case(
         "13.0", ("-rdc=true", str(BURIED / "tracer_bounds.cu")), "Prototype doesn't match", "-dlink"
     ),
+    "reads": Case("13.0", ("-std=c++20",), "for built-in operator<=>", good="13.1"),
+    "traffic": Case("13.0", (), "Circular dependency found in global variable set"),
+    "seismic": Case("12.6", (), "Segmentation fault", control=("-Xptxas", "-O0")),
+    "orders": Case("13.0", (), "does not match any template declaration", good="13.3"),
 }
 
 
 @dataclass(frozen=True)
-class Measured:
+class Sample:
+    seconds: float
     text: str
-    cpu_seconds: float
-    wall_seconds: float
+
+    @property
+    def tokens(self) -> int:
+        return _size_of(self.text)[0]
 
     def __str__(self) -> str:
-        size = f"{tidy(self.text).count(chr(10))} lines, {size_of(self.text)[0]} tokens"
-        return f"{size} | {self.cpu_seconds:.0f} s ({self.wall_seconds:.0f} s)"
+        return f"{self.seconds:.1f} s to {self.tokens} tokens"
 
 
-def run_ours(subject: Subject, case: Case, folder: Path, jobs: int) -> Measured:
+def watched(command: Sequence[str | Path], result: Path) -> Generator[Sample, None, None]:
+    """The result file, ten times a second, until the command ends or the caller has seen enough."""
+    started = time.monotonic()
+    with subprocess.Popen(
+        command,
+        cwd=result.parent,
+        env={**os.environ, "TMPDIR": str(result.parent)},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        process_group=0,
+    ) as process:
+        try:
+            while process.returncode is None:
+                time.sleep(0.1)
+                if process.poll():
+                    sys.exit(f"{shlex.join(map(str, command))}: status {process.returncode}")
+                with contextlib.suppress(FileNotFoundError):
+                    if text := result.read_text():
+                        yield Sample(time.monotonic() - started, text)
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def run_ours(subject: Subject, case: Case, folder: Path, jobs: int) -> tuple[Sample, float]:
+    """When it reached its last size, and when it ended."""
     source, output = folder / "input.cu", folder / "output.cu"
     source.write_text(subject.text)
-    command: list[str | Path] = [sys.executable, "-m", "cuda_repros", "reduce", source, "--json"]
+    command: list[str | Path] = [sys.executable, "-m", "cuda_repros", "reduce", source]
     command += ["-o", output, "--toolkit", case.toolkit, "--jobs", str(jobs)]
     command += ["--good", case.good] if case.good else []
-    before = os.times()
-    done = subprocess.run([*command, "--", *subject.flags], stdout=subprocess.PIPE, check=True)
-    after = os.times()
-    if msgspec.json.decode(done.stdout, type=Reduction).ended != "finished":
-        sys.exit("the reduction did not finish")
-    cpu_seconds = sum(after[2:4]) - sum(before[2:4])
-    return Measured(output.read_text(), cpu_seconds, after.elapsed - before.elapsed)
+    samples = list(watched([*command, "--", *subject.flags], output))
+    return next(one for one in samples if one.tokens <= samples[-1].tokens), samples[-1].seconds
 
 
 def obvious_script(subject: Subject, case: Case) -> str:
@@ -83,71 +111,42 @@ def obvious_script(subject: Subject, case: Case) -> str:
     return f"#!/bin/sh\nexport LC_ALL=C\n{script}\n"
 
 
-def group_cpu_seconds(group: int) -> float:
-    """Of its live processes and the children that they have waited for."""
-    ticks = 0
-    for path in Path("/proc").glob("[0-9]*/stat"):
-        try:
-            fields = path.read_text().rpartition(")")[2].split()
-        except OSError:
-            continue
-        if int(fields[2]) == group:
-            ticks += sum(map(int, fields[11:15]))
-    return ticks / os.sysconf("SC_CLK_TCK")
-
-
 def run_plain(
-    subject: Subject, case: Case, folder: Path, jobs: int, goal: Measured, cap: float
-) -> Measured:
+    subject: Subject, case: Case, folder: Path, jobs: int, goal: Sample, cap: float
+) -> Sample:
     source, script = folder / "input.cpp", folder / "test.sh"
     source.write_text(subject.text)
     script.write_text(obvious_script(subject, case))
     script.chmod(0o755)
-    started, used, text = time.monotonic(), 0.0, subject.text
-    with subprocess.Popen(
-        ["cvise", "--n", str(jobs), "--skip-key-off", script, source.name],
-        cwd=folder,
-        env={**os.environ, "TMPDIR": str(folder)},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        process_group=0,
-    ) as cvise:
-        try:
-            while used < cap * goal.cpu_seconds and size_of(text)[0] > size_of(goal.text)[0]:
-                if cvise.poll() is not None:
-                    sys.exit("C-Vise ended before it reached that size or the cap")
-                time.sleep(1)
-                used, text = max(used, group_cpu_seconds(cvise.pid)), source.read_text() or text
-        finally:
-            if cvise.poll() is None:
-                os.killpg(cvise.pid, signal.SIGKILL)
-    return Measured(text, used, time.monotonic() - started)
+    command: list[str | Path] = ["cvise", "--n", str(jobs), "--skip-key-off", script, source.name]
+    with contextlib.closing(watched(command, source)) as samples:
+        for sample in samples:
+            if sample.tokens <= goal.tokens or sample.seconds > cap * goal.seconds:
+                break
+    return sample
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=CASES)
-    parser.add_argument("--jobs", type=int, default=1)
-    parser.add_argument("--cap", type=float, default=10)
+    parser.add_argument("--jobs", type=int, default=default_jobs())
+    parser.add_argument("--cap", type=float, default=5, help="stop C-Vise at this ratio")
     parser.add_argument("--show", action="store_true", help="print the reduced files too")
     options = parser.parse_args()
-    print("| File | `reduce` | CPU (wall) | Plain C-Vise, when stopped | CPU (wall) | Ratio |")
+    print("| File | Lines | `reduce` | It ends at | Plain C-Vise | Ratio |")
     print("|---|---|---|---|---|---|")
     for name in options.only or CASES:
         case = CASES[name]
         flags = ("-arch=sm_90", *case.flags, f"-I{BURIED / 'include'}")
         subject = load_subject(BURIED / f"{name}.cu", flags).flattened
         with tempfile.TemporaryDirectory() as scratch:
-            ours = run_ours(subject, case, Path(scratch), options.jobs)
-            if options.show:
-                print(ours.text, file=sys.stderr)
+            ours, ended = run_ours(subject, case, Path(scratch), options.jobs)
             plain = run_plain(subject, case, Path(scratch), options.jobs, ours, options.cap)
-            if options.show:
-                print(plain.text, file=sys.stderr)
-        reached = size_of(plain.text)[0] <= size_of(ours.text)[0]
-        ratio = f"{'' if reached else 'over '}{plain.cpu_seconds / ours.cpu_seconds:.1f}"
-        print(f"| `{name}.cu` | {ours} | {plain} | {ratio} |", flush=True)
+        if options.show:
+            print(ours.text, plain.text, sep="\n", file=sys.stderr)
+        ratio = f"{'over ' * (plain.tokens > ours.tokens)}{plain.seconds / ours.seconds:.1f}"
+        row = (f"`{name}.cu`", ours.text.count("\n"), ours, f"{ended:.0f} s", plain, ratio)
+        print(f"| {' | '.join(map(str, row))} |", flush=True)
 
 
 if __name__ == "__main__":

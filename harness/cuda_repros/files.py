@@ -33,3 +33,11 @@ def write_atomically(path: Path, content: bytes, *, executable: bool = False) ->
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_output(path: Path, content: bytes) -> None:
+    """To a file that the user named, which may be a link, a pipe or /dev/stdout."""
+    if path.is_symlink() or (path.exists() and not path.is_file()):
+        path.write_bytes(content)
+    else:
+        write_atomically(path, content)

@@ -3,7 +3,7 @@
 import re
 import sys
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -65,12 +65,15 @@ def build_pack(request: BuildRequest, folder: Path) -> BuiltPack:
     repros = [r for r in repros if any(one.kind in matrix.kinds for one in r.shapes.values())]
     with workers(request.jobs) as pool:
         # The assertions need no toolkit, so they fill the cores while the toolkits are proved.
-        proving = pool.submit(_compilers, toolkits, request, matrix, cache)
+        proving = pool.submit(_compilers, toolkits, matrix, cache)
         compiling = Compiling(pool, harness, cache)
         compiling.start_assertions(repros)
         compilers, unusable = proving.result()
         planner = Planner(matrix, _targets(matrix, harness), tuple(request.flags), unusable)
         cells = _plan(planner, repros, compilers)
+        for compiler in compilers:
+            if compiler not in unusable:
+                _check_flags(compiler, (request.flags, *matrix.custom_flags.values()), cache)
         compiling.start_images(cells)
         program = harness.program
         seconds = compiling.finish(cells)
@@ -129,7 +132,7 @@ def _shard(repros: list[Repro], shard: str) -> list[Repro]:
 
 
 def _compilers(
-    toolkits: Sequence[Toolkit], request: BuildRequest, matrix: Matrix, cache: Cache
+    toolkits: Sequence[Toolkit], matrix: Matrix, cache: Cache
 ) -> tuple[list[Compiler], dict[Compiler, str]]:
     """Every pair of toolkit and host compiler, and why some of them do not go together."""
     compilers: dict[tuple[str, str], Compiler] = {}
@@ -146,14 +149,16 @@ def _compilers(
             twin = compilers.setdefault((toolkit.version, compiler.host.name), compiler)
             if twin.toolkit.bin != toolkit.bin:
                 raise UserError(f"{twin.toolkit.nvcc} and {toolkit.nvcc} have the same version")
-    for compiler in compilers.values():
-        for flags in filter(None, (request.flags, *matrix.custom_flags.values())):
-            if compiler not in unusable and (tried := compiler.try_canary(cache, flags)).summary:
-                raise UserError(
-                    f"nvcc {compiler.toolkit.version} cannot build a trivial file with "
-                    f"{' '.join(flags)}: {tried.summary}"
-                )
     return list(compilers.values()), unusable
+
+
+def _check_flags(compiler: Compiler, flag_sets: Iterable[Sequence[str]], cache: Cache) -> None:
+    for flags in filter(None, flag_sets):
+        if (tried := compiler.try_canary(cache, flags)).summary:
+            raise UserError(
+                f"nvcc {compiler.toolkit.version} cannot build a trivial file with "
+                f"{' '.join(flags)}: {tried.summary}"
+            )
 
 
 def _targets(matrix: Matrix, harness: Harness) -> list[Architecture]:

@@ -36,7 +36,7 @@ def expect(
     """Update expected/ from results. Exits 1 if doubtful cells had to be left out."""
     from cuda_repros.expect.evidence import weigh
     from cuda_repros.expect.update import plan_updates
-    from cuda_repros.files import DATA, write_atomically
+    from cuda_repros.files import DATA, write_output
     from cuda_repros.model.catalogue import load_catalogue
     from cuda_repros.model.results import read_results
     from cuda_repros.model.versions import parse_range
@@ -71,7 +71,7 @@ def expect(
             _ask()
         for update in updates:
             update.path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(update.path, update.new_text.encode())
+            write_output(update.path, update.new_text.encode())
         print("Written.")
     raise typer.Exit(bool(evidence.left_out))
 

@@ -21,7 +21,7 @@ def report(
     json: options.Json = False,
 ) -> None:
     """Show results as a table, or write them to files. Exits 0 whatever the results say."""
-    from cuda_repros.files import write_atomically
+    from cuda_repros.files import write_output
     from cuda_repros.model.catalogue import find_repros
     from cuda_repros.model.results import read_results
     from cuda_repros.report import terminal
@@ -45,11 +45,11 @@ def report(
     for path in outputs:
         path.parent.mkdir(parents=True, exist_ok=True)
     if html:
-        write_atomically(html, html_report(overview, folders).encode())
+        write_output(html, html_report(overview, folders).encode())
     if junit:
-        write_atomically(junit, junit_report(overview))
+        write_output(junit, junit_report(overview))
     if markdown:
-        write_atomically(markdown, markdown_report(overview).encode())
+        write_output(markdown, markdown_report(overview).encode())
     if json:
         options.print_json(overview.as_json())
         return

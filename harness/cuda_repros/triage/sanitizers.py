@@ -32,6 +32,12 @@ def tools_for(subject: Subject) -> list[str]:
     return [tool for tool in TOOLS if library or re.search(_NEEDS.get(tool, ""), text)]
 
 
+def one_queue(subject: Subject) -> tuple[str, ...]:
+    """A command's prefix. A GPU makes contexts one at a time, and these in a third of the time."""
+    has_streams = re.search("Stream|Graph|per-thread", f"{subject.flattened.text} {subject.flags}")
+    return () if has_streams else ("env", "CUDA_DEVICE_MAX_CONNECTIONS=1")
+
+
 def read_finding(execution: Execution) -> str | None:
     """As `sanitizer_finding`, for one run."""
     output = execution.stdout + execution.stderr
@@ -59,7 +65,7 @@ def sanitized_runs(
     """One for each tool that applies; none where no sanitizer works."""
     if sanitizer := _working_sanitizer(gpu_canary(subject), compiler):
         for tool in tools_for(subject):
-            command = [sanitizer, "--tool", tool, "--report-api-errors", "no"]
+            command = [*one_queue(subject), sanitizer, "--tool", tool, "--report-api-errors", "no"]
             yield run_built(folder, compiler, SLOWDOWN * seconds, command)
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from cuda_repros.errors import UserError
+from cuda_repros.files import write_output
 from cuda_repros.model.catalogue import load_repro
 from cuda_repros.model.expectations import load_expectation
 from cuda_repros.model.matrix import load_matrix
@@ -101,3 +102,10 @@ def test_a_results_file_holds_one_run(tmp_path, copies, message):
     path.write_bytes(path.read_bytes() * copies)
     with pytest.raises(UserError, match=message):
         read_results(path)
+
+
+def test_an_output_that_is_a_link_stays_one(tmp_path):
+    link, page = tmp_path / "latest.html", tmp_path / "page.html"
+    link.symlink_to(page)
+    write_output(link, b"new")
+    assert (link.is_symlink(), page.read_bytes()) == (True, b"new")

@@ -15,6 +15,7 @@ from cuda_repros.triage.trial import gist
 
 class Predicates(Oracle):
     def __init__(self, quick, thorough):
+        super().__init__()
         self._quick, self._thorough = quick, thorough
 
     def quick(self, text):

@@ -14,7 +14,7 @@ import msgspec
 from cuda_repros.build.cache import key_of
 from cuda_repros.build.processes import default_jobs
 from cuda_repros.errors import UserError
-from cuda_repros.files import cache_folder, write_atomically
+from cuda_repros.files import cache_folder, write_output
 from cuda_repros.triage import flags as nvcc
 from cuda_repros.triage.bench import open_bench
 from cuda_repros.triage.execution import DEFAULT_SECONDS, printable
@@ -194,7 +194,7 @@ class _Reducer:
         return text
 
     def _publish(self, text: str) -> None:
-        write_atomically(self._request.output, encoded(text))
+        write_output(self._request.output, encoded(text))
         self._receipt.touch()
         shorter = text.count("\n") != self._result.lines
         self._result.lines, self._result.bytes = text.count("\n"), len(encoded(text))

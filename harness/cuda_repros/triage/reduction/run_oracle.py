@@ -56,6 +56,7 @@ class RunOracle(Oracle):
         self._spare_cores = threading.Semaphore(jobs // 4)
         flags = (*case.bad.subject.flags, *self._guarded.subject.flags)
         self._shortcut = () if links_device_code(flags) else ("--no-device-link",)
+        self._one_queue = sanitizers.one_queue(case.bad.subject)
         self._fails_cleanly = False
         self._lean = LeanRuntime(WITHOUT_MATH)
         self._original = words_in(text)
@@ -162,7 +163,8 @@ class RunOracle(Oracle):
         )
         if self._loop_seconds:
             subject = with_bounded_loops(subject, self._loop_seconds)
-        runs = _runs(self._guarded, subject, seconds, tool=sanitizers.HOST_ENVIRONMENT)
+        tool = (*self._one_queue, *sanitizers.HOST_ENVIRONMENT)
+        runs = _runs(self._guarded, subject, seconds, tool=tool)
         return runs[0] if runs else None
 
     def _is_sound(self, run: Execution) -> bool:

@@ -67,8 +67,7 @@ class Schedule:
         elif self._step("C-Vise", self._cvise):
             self._second_chance()
             self._until_stuck()
-        while not self._confirmed():
-            self._until_stuck()
+        self._settle()
 
     def _second_chance(self) -> None:
         """An edit that failed once was not tried again, though what needed it may be gone."""
@@ -76,7 +75,11 @@ class Schedule:
         self._includes.forget_obstacles()
         if self._step("headers", self._includes.drop) | self._prune("statements", deep=True):
             self._until_stuck()
-        self._confirmed()
+        self._settle()
+
+    def _settle(self) -> None:
+        while not self._confirmed():
+            self._until_stuck()
 
     def _largest_first(self) -> None:
         """Most of a program is needed for it to pass, so bisection gains little."""
