@@ -63,10 +63,15 @@ def sanitized_runs(
     folder: Path, subject: Subject, compiler: Compiler, seconds: float
 ) -> Iterator[Execution]:
     """One for each tool that applies; none where no sanitizer works."""
-    if sanitizer := _working_sanitizer(gpu_canary(subject), compiler):
-        for tool in tools_for(subject):
-            command = [*one_queue(subject), sanitizer, "--tool", tool, "--report-api-errors", "no"]
-            yield run_built(folder, compiler, SLOWDOWN * seconds, command)
+    for tool in tools_for(subject):
+        if command := tool_command(tool, subject, compiler):
+            yield run_built(folder, compiler, SLOWDOWN * seconds, (*one_queue(subject), *command))
+
+
+def tool_command(tool: str, subject: Subject, compiler: Compiler) -> tuple[str, ...]:
+    """A command's prefix; empty where no sanitizer works."""
+    sanitizer = _working_sanitizer(gpu_canary(subject), compiler)
+    return (sanitizer, "--tool", tool, "--report-api-errors", "no") if sanitizer else ()
 
 
 @functools.cache

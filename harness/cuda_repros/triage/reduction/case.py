@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from cuda_repros.build.compiler import Compiler
+from cuda_repros.build.processes import in_parallel
 from cuda_repros.errors import UserError
 from cuda_repros.triage import controls
 from cuda_repros.triage import flags as nvcc
@@ -13,10 +14,10 @@ from cuda_repros.triage.bench import Configuration, LiveBench
 from cuda_repros.triage.outputs import Expected
 from cuda_repros.triage.subject import Subject
 from cuda_repros.triage.survey import survey
-from cuda_repros.triage.trial import RUN, Trial
+from cuda_repros.triage.trial import RUN, Trial, try_subject
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Side:
     compiler: Compiler
     subject: Subject  # With this side's flags.
@@ -35,6 +36,21 @@ class Case:
     bad: Side
     good: Side | None
     varying_rows: frozenset[int] = frozenset()  # Lines of output that change from run to run.
+    replays: bool = False  # Its text checks one element of one launch against a constant.
+
+    def for_replay(self, text: str, timeout: float) -> "Case":
+        """The same two configurations, on a kernel that was cut out of the program."""
+
+        def tried(side: Side) -> Side:
+            subject = side.holding(text)
+            return Side(side.compiler, subject, try_subject(subject, side.compiler, timeout))
+
+        assert self.good
+        sides = dict(in_parallel(tried, (self.bad, self.good)))
+        bad, good = sides[self.bad], sides[self.good]
+        if (bad.trial.outcome, bad.trial.stage, good.trial.outcome) != ("fail", RUN, "pass"):
+            raise UserError("the failure did not show again")
+        return Case(bad, good, replays=True)
 
     @property
     def sides_differ_in_source(self) -> bool:

@@ -27,7 +27,9 @@ _PRECEDENCE = (
 )
 _ASSIGNS = re.compile(r"([-+*/%&|^]|<<|>>)?=")
 _SPECIFIERS = ("inline", "static", "explicit", "const", "constexpr", "override", "__restrict__")
+_PRINTS = frozenset(["printf", "fprintf"])
 _WIDEST_SLICE = 20
+_LONGEST_LIST = 16  # A longer one is data, and costs a test for each item.
 _OBJECT_MACRO = re.compile(r"#\s*define\s+\w+\s+(.*)", re.DOTALL)
 
 
@@ -108,7 +110,7 @@ def _unqualified(outline: Outline, namespace: Unit) -> dict[int, str]:
 
 def _bodies(outline: Outline, unit: Unit) -> Iterator[Edit]:
     if outline.words[unit.span.start] == "for":
-        yield one_iteration(outline, unit)
+        yield _first_iteration(outline, unit)
         return
     level = list(outline.level(unit.span))
     header = next((at for at in level[1:3] if outline.words[at] == "("), None)
@@ -124,8 +126,8 @@ def _unbraced(outline: Outline, body: range) -> range:
     return outline.inside(body.start) if braced else body
 
 
-def one_iteration(outline: Outline, loop: Unit, index: str = "") -> Edit:
-    """A `for` loop's body, with its counter at `index` or else at its first value."""
+def _first_iteration(outline: Outline, loop: Unit) -> Edit:
+    """A `for` loop's body, with its counter at its first value."""
     opener = loop.span.start + 1
     if outline.word(opener) != "(" or opener not in outline.partner:
         return {}
@@ -134,10 +136,10 @@ def one_iteration(outline: Outline, loop: Unit, index: str = "") -> Edit:
     edit = _keeping(loop.span, body)
     sides = outline.split(next(iter(outline.split(header, ";")), header), "=")
     if len(sides) != 2:
-        return {} if index else edit
+        return edit
     edit |= dict.fromkeys(
         (at for at in outline.uses(outline.words[sides[0][-1]], body) if not outline.is_member(at)),
-        index or as_operand(outline, sides[1]),
+        as_operand(outline, sides[1]),
     )
     if {"break", "continue"} & set(outline.words[body.start : body.stop]):
         last = loop.span.stop - 1
@@ -247,8 +249,9 @@ def _expressions(outline: Outline) -> Iterator[range]:
         ]
         if starts and starts[0] < level[-1] and not unit.bodies and outline.words[level[-1]] == ";":
             yield range(starts[0], level[-1])
-        if unit.place == "block":
-            own = range(unit.span.start, unit.bodies[0] if unit.bodies else unit.span.stop)
+        own = range(unit.span.start, unit.bodies[0] if unit.bodies else unit.span.stop)
+        # A message that has lost its values tells its reader nothing.
+        if unit.place == "block" and _PRINTS.isdisjoint(outline.words[own.start : own.stop]):
             for at in own:
                 if outline.words[at] in ("(", "[", "{") and at in outline.partner:
                     is_header = outline.word(at - 1) == "for"
@@ -311,7 +314,7 @@ def list_items(outline: Outline) -> Iterator[Edit]:
 
 
 def _each_dropped(items: list[range]) -> Iterator[Edit]:
-    if len(items) > 1:
+    if 1 < len(items) <= _LONGEST_LIST:
         yield from (without_item(items, number) for number in reversed(range(len(items))))
 
 

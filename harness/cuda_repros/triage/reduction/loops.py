@@ -5,10 +5,16 @@ from pathlib import Path
 
 from cuda_repros.triage.subject import Subject
 from cuda_repros.triage.tokens import tokenize
+from cuda_repros.triage.trial import Trial
 
 OVERRAN = "REDUCE_LOOP_OVERRAN"
 _HEADER = Path(__file__).with_name("bounded_loops.h")
 _LOOP = re.compile(r'"(?:\\.|[^"\\\n])*"|\b(for(?=\s*\()|while(?=\s*\()|goto\b)')
+
+
+def loop_seconds(usual: Trial) -> float:
+    assert usual.execution
+    return 1 + 2 * usual.execution.seconds
 
 
 def with_bounded_loops(subject: Subject, seconds: float) -> Subject:

@@ -18,6 +18,8 @@ from cuda_repros.files import cache_folder, write_output
 from cuda_repros.triage import flags as nvcc
 from cuda_repros.triage.bench import open_bench
 from cuda_repros.triage.execution import DEFAULT_SECONDS, printable
+from cuda_repros.triage.extraction.extract import NotExtractedError, extract
+from cuda_repros.triage.extraction.replay import is_replay
 from cuda_repros.triage.reduction.build_oracle import BuildOracle
 from cuda_repros.triage.reduction.case import Case, find_case
 from cuda_repros.triage.reduction.layout import find_formatter, tidy
@@ -151,24 +153,46 @@ class _Reducer:
         if not find_formatter():
             result.notes.append("clang-format is not installed, so the layout is the input's.")
         if earlier is None:
-            return self._search_from(without_comments(self._subject.text), case)
+            return self._fresh_search(without_comments(self._subject.text), case)
         _say(f"Resuming from {request.output}")
         result.resumed = True
         try:
-            return self._search_from(earlier, case)
+            if result.stage == RUN and case.good and is_replay(earlier):
+                case = case.for_replay(earlier, request.timeout)
+            return self._search_from(earlier, case, confirmed=False)
         except UserError as error:
             raise UserError(f"{request.output}: {error}; --restart replaces it") from error
 
-    def _search_from(self, text: str, case: Case) -> Search:
-        started = time.monotonic()
+    def _fresh_search(self, text: str, case: Case) -> Search:
+        whole = self._search_from(text, case, confirmed=True)  # It refuses a program at fault.
+        failure, timeout = case.bad.trial.execution, self._request.timeout
+        if not (
+            case.good and failure and failure.driver == "loaded" and failure.status is not None
+        ):
+            return whole
+        _say("Looking for the kernel that goes wrong")
+        try:
+            kernel, replay = extract(case, text, timeout, self._jobs)
+            search = self._search_from(replay, case.for_replay(replay, timeout), confirmed=False)
+        except (NotExtractedError, UserError) as error:
+            _say(f"Reducing the whole program: {error}")
+            return whole
+        self._result.notes.append(
+            f"The program's own main gave way to one that repeats a launch of {kernel}."
+        )
+        return search
+
+    def _search_from(self, text: str, case: Case, *, confirmed: bool) -> Search:
+        started, notes = time.monotonic(), list[str]()
         oracle: Oracle = (
-            RunOracle(case, text, self._request.timeout, self._jobs, self._result.notes)
+            RunOracle(case, text, self._request.timeout, self._jobs, notes)
             if case.bad.trial.stage == RUN
             else BuildOracle(case, text)
         )
+        self._result.notes += (note for note in notes if note not in self._result.notes)
         search = Search(oracle, self._jobs, tidy, self._publish)
         setting_up = time.monotonic() - started
-        if not search.start_from(text, confirmed=not self._result.resumed):
+        if not search.start_from(text, confirmed=confirmed):
             raise UserError("the failure did not show again")
         search.check_seconds = setting_up  # It takes about as long as a thorough check.
         return search

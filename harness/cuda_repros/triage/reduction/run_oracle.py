@@ -16,7 +16,7 @@ from cuda_repros.triage.execution import Execution
 from cuda_repros.triage.flags import links_device_code
 from cuda_repros.triage.outputs import NUMBER, WRONG_OUTPUT, Expected
 from cuda_repros.triage.reduction.case import Case, Side
-from cuda_repros.triage.reduction.loops import OVERRAN, with_bounded_loops
+from cuda_repros.triage.reduction.loops import OVERRAN, loop_seconds, with_bounded_loops
 from cuda_repros.triage.reduction.search import Oracle
 from cuda_repros.triage.reduction.shortcuts import WITHOUT_MATH, LeanRuntime, stop_at
 from cuda_repros.triage.reduction.warnings import STRICT_FLAGS, strict_flags
@@ -43,14 +43,15 @@ class RunOracle(Oracle):
         assert failure and usual
         self._failure = failure
         self._by_output = case.bad.trial.signature == WRONG_OUTPUT
-        # Where the sides build different texts, only the numbers tell the bug.
-        self._holds_numbers = case.sides_differ_in_source
+        self._holds_numbers = case.replays or case.sides_differ_in_source
         rows = enumerate(failure.stdout.strip().splitlines(keepends=True))
         steady = "".join(line for row, line in rows if row not in case.varying_rows)
         wrong = self._wrong_lines(replace(failure, stdout=steady), usual if case.good else None)
-        self._telltale = next(map(self._held, wrong), None)
+        self._telltale = next(iter(wrong), None)
         self._deadline = min(timeout, 3 + (4 + jobs) * usual.seconds)
-        self._loop_seconds = 1 + 2 * usual.seconds if failure.driver == "loaded" else 0.0
+        self._loop_seconds = (
+            loop_seconds(self._guarded.trial) if failure.driver == "loaded" else 0.0
+        )
         self._strict: Sequence[str] = STRICT_FLAGS
         self._host_flags: Sequence[str] = sanitizers.HOST_FLAGS
         self._spare_cores = threading.Semaphore(jobs // 4)
@@ -88,20 +89,10 @@ class RunOracle(Oracle):
             right = first if self._good else None
             if self._fails_cleanly:
                 return self._fails_under_sanitizer(folder, text, right, self._deadline)
-            return self._is_the_failure(text, run_built(folder, compiler, self._deadline), right)
+            return self._is_the_failure(run_built(folder, compiler, self._deadline), right)
 
     def speed_up(self, text: str) -> None:
         self._lean.improve(text, lambda flags: (self._holds(text, flags), ""))
-
-    def printed(self, text: str) -> str:
-        subject = self._bad.holding(text, *self._shortcut, *self._lean.flags)
-        return "".join(run.stdout for run in _runs(self._bad, subject, self._timeout))
-
-    def hold_values(self, text: str) -> None:
-        """Unless they are garbage that changes from run to run."""
-        line, runs = self.said(text), _runs(self._bad, self._bad.holding(text), self._timeout, 2)
-        if line and runs and all(line in _lines(run) for run in runs):
-            self._telltale, self._holds_numbers = line, True
 
     def thorough(self, text: str) -> bool:
         if self._is_original(text):
@@ -171,21 +162,14 @@ class RunOracle(Oracle):
         ended_well = run.status == 0 if self._good else run.status is not None
         return ended_well and OVERRAN not in run.stdout and sanitizers.read_host_finding(run) == ""
 
-    def _is_the_failure(self, text: str, run: Execution, right: Execution | None) -> bool:
+    def _is_the_failure(self, run: Execution, right: Execution | None) -> bool:
         if (run.status, run.driver) != (self._failure.status, self._failure.driver):
             return False
-        self._said[hash(text)] = self._telling_line(run, right) or ""
-        return self._telltale is None or self._telling_line(run, right) is not None
-
-    def _telling_line(self, run: Execution, right: Execution | None) -> str | None:
-        wrong = self._wrong_lines(run, right)
-        return next((line for line in wrong if self._held(line) == self._telltale), None)
-
-    def _held(self, line: str) -> str:
-        return line if self._holds_numbers else _shape(line)
+        return self._telltale is None or self._telltale in self._wrong_lines(run, right)
 
     def _wrong_lines(self, run: Execution, right: Execution | None) -> list[str]:
-        """Those that the good build does not print."""
+        """Those that the good build does not print, without their numbers. The numbers stay
+        where only they tell the bug: the sides build different texts, or it is a replay."""
         if right is None:
             return _lines(run)[-1:]
         rights = set(_lines(right))
@@ -194,15 +178,14 @@ class RunOracle(Oracle):
             return [""]  # A line is missing.
         # One that the good build prints too, with other numbers, may only be a count.
         common = set(map(_shape, rights))
-        return sorted(wrong, key=lambda line: _shape(line) in common)
+        wrong.sort(key=lambda line: _shape(line) in common)
+        return wrong if self._holds_numbers else list(map(_shape, wrong))
 
     def _fails_again(self, text: str) -> str:
         """Chance must have no part in the failure."""
         runs = _runs(self._bad, self._bad.holding(text), self._timeout, times=2)
         right = self._good.trial.execution if self._good else None
-        repeats = self._agree(runs, self._failure.status) and self._is_the_failure(
-            text, runs[0], right
-        )
+        repeats = self._agree(runs, self._failure.status) and self._is_the_failure(runs[0], right)
         return "" if repeats else "the failure does not repeat"
 
     def _passes_again(self, text: str) -> str:
@@ -215,7 +198,7 @@ class RunOracle(Oracle):
     def _agree(self, runs: list[Execution], status: int | None) -> bool:
         if not runs or any(run.status != status for run in runs):
             return False
-        return not self._by_output or self._telling_line(runs[0], runs[-1]) is None
+        return not self._by_output or self._telltale not in self._wrong_lines(runs[0], runs[-1])
 
     def _passes_unoptimised(self, text: str) -> str:
         """Code with undefined behaviour is seldom right under two different good builds."""
@@ -246,7 +229,7 @@ class RunOracle(Oracle):
         held = False
         subject, compiler = self._bad.holding(text), self._bad.compiler
         for run in sanitizers.sanitized_runs(folder, subject, compiler, seconds):
-            held = sanitizers.read_finding(run) == "" and self._is_the_failure(text, run, right)
+            held = sanitizers.read_finding(run) == "" and self._is_the_failure(run, right)
             if not held:
                 break
         return held

@@ -6,7 +6,6 @@ from collections.abc import Callable
 
 from cuda_repros.triage.reduction import cvise, edits, functions, records
 from cuda_repros.triage.reduction.includes import Includes
-from cuda_repros.triage.reduction.pinning import pin
 from cuda_repros.triage.reduction.pruning import Pruner
 from cuda_repros.triage.reduction.search import DriftedError, Search, size_of
 from cuda_repros.triage.reduction.simplifying import Proposer, simplify
@@ -83,16 +82,11 @@ class Schedule:
 
     def _largest_first(self) -> None:
         """Most of a program is needed for it to pass, so bisection gains little."""
-        self._search.oracle.speed_up(self._search.text)
+        self._step("headers", self._cheapen)
         self._simplify("include guards", edits.include_guards)
         self._simplify("conditionals", edits.branches)
         waves = Waves(self._search, _CHANGE_MEANING)
         self._step("large parts", lambda: waves.run(_TIDYING, _LINES_OF_A_LARGE_PART))
-        before = self._search.text
-        self._step("the check", lambda: pin(self._search))
-        if self._search.text != before:
-            self._search.refused.clear()
-            waves = Waves(self._search, _CHANGE_MEANING)
         self._step("lines", lambda: waves.run((*_TIDYING, *_INLINING), 1))
         self._step("parts of lines", lambda: waves.run((*_TIDYING, *_INLINING), 0))
 

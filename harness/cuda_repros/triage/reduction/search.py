@@ -17,15 +17,8 @@ class Oracle(abc.ABC):
         self._said: dict[int, str] = {}
 
     def said(self, text: str) -> str:
-        """What a quick test of this very text drew: a compiler's messages, or the wrong line."""
+        """The compiler's messages in a quick test of this very text, where they are kept."""
         return self._said.get(hash(text), "")
-
-    def printed(self, text: str) -> str:
-        """What the bad build prints, for a text whose device code has already been tested."""
-        return ""
-
-    def hold_values(self, text: str) -> None:  # noqa: B027 - a build has none
-        """From now on, the wrong line must keep the numbers that it has with this text."""
 
     def plausible(self, text: str) -> bool:
         """False only where `quick` would be, and much cheaper."""

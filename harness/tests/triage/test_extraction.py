@@ -1,0 +1,113 @@
+import re
+import subprocess
+
+import pytest
+
+from cuda_repros.triage import sanitizers, trial
+from cuda_repros.triage.bench import open_bench
+from cuda_repros.triage.extraction.extract import NotExtractedError, extract
+from cuda_repros.triage.extraction.replay import is_replay
+from cuda_repros.triage.extraction.signature import signature_of
+from cuda_repros.triage.extraction.zeroing import zeroed
+from cuda_repros.triage.reduction.case import find_case
+from cuda_repros.triage.reduction.outline import Outline
+from cuda_repros.triage.subject import Subject
+from support import ROOT
+
+# `stamp` differs between the builds too, and comes first, but nothing checks what it writes.
+PROGRAM = """\
+#include <stdio.h>
+namespace {
+struct Scale { int factor; const int* offsets; };
+}
+namespace tables { __constant__ int bias; }
+__global__ void stamp(int* out) { *out = 1; }
+template <class T>
+__global__ void gather(int* out, const T* __restrict__ in, Scale scale) {
+  const int at = blockIdx.x * 50 + threadIdx.x;
+  out[at] = in[at] * scale.factor + scale.offsets[at] + tables::bias;
+}
+int main() {
+  short in[100], *d_in;
+  int offsets[102], out[100], *d_offsets, *d_out, *d_stamp, bias = 1000, wrong = 0;
+  for (int at = 0; at < 102; ++at) offsets[at] = at, in[at % 100] = at == 70 ? -5 : at;
+  cudaMalloc(&d_in, sizeof in), cudaMemcpy(d_in, in, sizeof in, cudaMemcpyDefault);
+  cudaMalloc(&d_offsets, sizeof offsets);
+  cudaMemcpy(d_offsets, offsets, sizeof offsets, cudaMemcpyDefault);
+  cudaMalloc(&d_out, sizeof out), cudaMalloc(&d_stamp, sizeof(int));
+  cudaMemcpyToSymbol(tables::bias, &bias, sizeof bias);
+  stamp<<<1, 1>>>(d_stamp);
+  gather<<<2, 50>>>(d_out, d_in, {3, d_offsets + 2});
+  cudaMemcpy(out, d_out, sizeof out, cudaMemcpyDefault);
+  for (int at = 0; at < 100; ++at) wrong += out[at] != in[at] * 3 + at + 2 + bias;
+  printf("%d wrong\\n", wrong);
+  return wrong != 0;
+}
+"""
+
+
+@pytest.fixture
+def case_of(tmp_path, monkeypatch):
+    double, library = ROOT / "harness/tests/support/fake_cudart.cpp", tmp_path / "libcuda.so.1"
+    build = ["g++", "-shared", "-fPIC", "-Wl,-soname=libcuda.so.1", double, "-o", library]
+    subprocess.run(build, check=True)
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
+    monkeypatch.setattr(trial, "gpu_problem", lambda *_: "")
+    monkeypatch.setattr(sanitizers, "tool_command", lambda *_: ())
+    flags = ("-cudart", "none", "--no-device-link", "-Xlinker", str(library))
+
+    def found(text):
+        with open_bench(Subject(tmp_path / "app.cu", text, flags), ["12.9.86"], "90") as bench:
+            return find_case(bench, None, None, ["-Xlinker", "--defsym=fake_is_right=main"])
+
+    return found
+
+
+def test_the_launch_at_fault_is_replayed_with_the_data_that_it_needs(case_of):
+    case = case_of(PROGRAM)
+    kernel, text = extract(case, PROGRAM, 60, 2)
+    assert kernel == "gather<short>"
+    assert is_replay(text)
+    assert "stamp" not in text
+    set_elements = re.findall(r"\w+\[\d+\] = .*", text)
+    assert sorted(set_elements) == ["bias_values[0] = 1000;", "in[70] = -5;", "scale[72] = 72;"]
+    replay = case.for_replay(text, 60)
+    assert replay.bad.trial.output == "got 1087, want 1057\n"
+    assert replay.good.trial.output == "got 1057, want 1057\n"
+
+
+def test_a_failure_that_no_one_element_causes_is_left_whole(case_of):
+    text = PROGRAM.replace("at == 70", "at >= 70").replace("wrong != 0", "wrong > 5")
+    with pytest.raises(NotExtractedError, match="no one element"):
+        extract(case_of(text), text, 60, 2)
+
+
+@pytest.mark.parametrize(
+    ("symbol", "source", "name", "parameters"),
+    [
+        (
+            "void a::(anonymous namespace)::k<a::S<1, 2>, 3>(a::S<1, 2> const*, float)",
+            "namespace a { template <class T, int N> __global__ void k(const T* p, float x = 1); }",
+            "a::k<a::S<1, 2>, 3>",
+            [("a::S<1, 2> const*", "p"), ("float", "x")],
+        ),
+        (
+            "k",
+            'extern "C" __global__ void k(const int* __restrict__ p, unsigned n) {}',
+            "k",
+            [("const int*", "p"), ("unsigned", "n")],
+        ),
+        ("void cub::sort<int>(int*, int)", "int main() {}", "cub::sort<int>", []),
+    ],
+)
+def test_a_kernels_signature(symbol, source, name, parameters):
+    assert signature_of(symbol, Outline(source), 2) == (name, parameters)
+
+
+def test_zeroing_keeps_one_of_two_elements_that_can_stand_in_for_each_other():
+    def holds(contents):
+        return contents[1][777] and (contents[0][10] or contents[0][900])
+
+    first, second = zeroed([b"\1" * 1000, b"\1" * 1000], [2, 1], holds, 2)
+    assert (sum(first), sum(second)) == (2, 1)
+    assert holds([first, second])
