@@ -117,7 +117,7 @@ class Replay:
         name, kind = f"{spelt(buffer.symbol).rpartition('::')[2]}_values", ""
         for parameter, given in zip(self._parameters, self.launch.arguments, strict=True):
             if not buffer.symbol and any(_is_within(word, buffer) for word in _words(given)):
-                name, kind = parameter.name, parameter.pointee
+                name, kind = parameter.name.removeprefix("d_"), parameter.pointee
                 break
         array = Array(buffer, self._new_name(name), kind if kind in _CODES else "int")
         if buffer.size % array.width:

@@ -22,7 +22,8 @@ class Includes:
         groups = [self._open_ones()]
         while groups:
             lines = groups.pop()
-            if not lines or self._search.accept(text := self._without(lines)):
+            text = self._without(lines)
+            if not lines or (self._search.screen([text])[0] and self._search.accept(text)):
                 continue
             obstacle = Obstacle.of(self._search.text, self._search.oracle.said(text))
             namesakes = [line for line in lines if line.endswith(f"<{obstacle.name}>")]
@@ -31,7 +32,7 @@ class Includes:
                 self._obstacles[needed] = obstacle
                 groups.append([line for line in lines if line != needed])
             else:
-                groups += (lines[: len(lines) // 2], lines[len(lines) // 2 :])
+                groups += (lines[len(lines) // 2 :], lines[: len(lines) // 2])
 
     def _open_ones(self) -> list[str]:
         text = self._search.text

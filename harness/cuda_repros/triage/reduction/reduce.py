@@ -153,22 +153,21 @@ class _Reducer:
         if not find_formatter():
             result.notes.append("clang-format is not installed, so the layout is the input's.")
         if earlier is None:
-            return self._fresh_search(without_comments(self._subject.text), case)
+            return self._best_search(without_comments(self._subject.text), case, confirmed=True)
         _say(f"Resuming from {request.output}")
         result.resumed = True
         try:
             if result.stage == RUN and case.good and is_replay(earlier):
                 case = case.for_replay(earlier, request.timeout)
-            return self._search_from(earlier, case, confirmed=False)
+            return self._best_search(earlier, case, confirmed=False)
         except UserError as error:
             raise UserError(f"{request.output}: {error}; --restart replaces it") from error
 
-    def _fresh_search(self, text: str, case: Case) -> Search:
-        whole = self._search_from(text, case, confirmed=True)  # It refuses a program at fault.
+    def _best_search(self, text: str, case: Case, *, confirmed: bool) -> Search:
+        whole = self._search_from(text, case, confirmed=confirmed)  # It refuses a program at fault.
         failure, timeout = case.bad.trial.execution, self._request.timeout
-        if not (
-            case.good and failure and failure.driver == "loaded" and failure.status is not None
-        ):
+        ends_on_gpu = failure and failure.driver == "loaded" and failure.status is not None
+        if case.replays or not case.good or not ends_on_gpu:
             return whole
         _say("Looking for the kernel that goes wrong")
         try:

@@ -68,7 +68,9 @@ class RunOracle(Oracle):
             self._guarded.holding(text, *self._strict, *self._lean.flags),
             self._guarded.compiler,
         )
-        return stop_at("-ptx", subject, compiler, COMPILE_SECONDS).outcome != "fail"
+        trial = stop_at("-ptx", subject, compiler, COMPILE_SECONDS)
+        self._said[hash(text)] = trial.output
+        return trial.outcome != "fail"
 
     def quick(self, text: str) -> bool:
         return self._is_original(text) or self._holds(text, self._lean.flags)

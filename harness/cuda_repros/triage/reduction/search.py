@@ -17,7 +17,7 @@ class Oracle(abc.ABC):
         self._said: dict[int, str] = {}
 
     def said(self, text: str) -> str:
-        """The compiler's messages in a quick test of this very text, where they are kept."""
+        """The compiler's messages in a test of this very text, where they are kept."""
         return self._said.get(hash(text), "")
 
     def plausible(self, text: str) -> bool:
