@@ -16,14 +16,24 @@ TOOLS = ("memcheck", "initcheck", "racecheck", "synccheck")
 SLOWDOWN = 6
 # These two tools can only speak about code that has such words.
 _NEEDS = {"racecheck": "__shared__", "synccheck": "sync|barrier"}
-HOST_FLAGS = ("-Xcompiler", "-fsanitize=address,-fsanitize=undefined,-D_GLIBCXX_ASSERTIONS")
 # The driver maps memory into the gap that AddressSanitizer would protect.
-HOST_ENVIRONMENT = ("env", "ASAN_OPTIONS=protect_shadow_gap=0:detect_leaks=0")
+HOST_ENVIRONMENT = (
+    "env",
+    "ASAN_OPTIONS=protect_shadow_gap=0:detect_leaks=0:max_malloc_fill_size=1048576",
+)
 _HOST_FINDING = re.compile(
     r"runtime error: .*|AddressSanitizer: (?!failed|CHECK|DEADLY)[\w-]+|Assertion '.*' failed"
 )
 _SUMMARY = re.compile(r"^=+ (?:ERROR|RACECHECK) SUMMARY: (\d+)", re.MULTILINE)
 _CANARY_SECONDS = 60
+
+
+def host_flags(compiler: Compiler) -> tuple[str, ...]:
+    checks = ["-fsanitize=address", "-fsanitize=undefined", "-D_GLIBCXX_ASSERTIONS"]
+    # No sanitizer sees an unset array that is copied to the GPU, and a fresh stack holds zeros.
+    if int(compiler.host.version.partition(".")[0]) >= 12:
+        checks.append("-ftrivial-auto-var-init=pattern")
+    return "-Xcompiler", ",".join(checks)
 
 
 def tools_for(subject: Subject) -> list[str]:
@@ -89,7 +99,7 @@ def _working_sanitizer(canary: Subject, compiler: Compiler) -> str | None:
 def host_sanitizer_finding(subject: Subject, compiler: Compiler, seconds: float) -> str | None:
     """The same for the host's code, under AddressSanitizer and UndefinedBehaviorSanitizer."""
     with scratch_folder() as scratch:
-        checked = subject.with_flags((*subject.flags, *HOST_FLAGS))
+        checked = subject.with_flags((*subject.flags, *host_flags(compiler)))
         if build_in(Path(scratch), checked, compiler).outcome != "pass":
             return None
         run = run_built(Path(scratch), compiler, SLOWDOWN * seconds, HOST_ENVIRONMENT)

@@ -76,6 +76,16 @@ def test_the_launch_at_fault_is_replayed_with_the_data_that_it_needs(case_of):
     assert replay.good.trial.output == "got 1057, want 1057\n"
 
 
+@pytest.mark.gpu
+def test_a_launch_is_replayed_on_a_real_gpu(tmp_path):
+    planted = "#ifdef RIGHT\n#define READ(x) x\n#else\n#define READ(x) abs(x)\n#endif\n"
+    text = planted + PROGRAM.replace("= in[at] * scale", "= READ(in[at]) * scale")
+    with open_bench(Subject(tmp_path / "app.cu", text, ()), ["default"]) as bench:
+        case = find_case(bench, None, None, ["-DRIGHT"])
+    replay = case.for_replay(extract(case, text, 60, 4)[1], 60)
+    assert replay.bad.trial.output == "got 1087, want 1057\n"
+
+
 def test_a_failure_that_no_one_element_causes_is_left_whole(case_of):
     text = PROGRAM.replace("at == 70", "at >= 70").replace("wrong != 0", "wrong > 5")
     with pytest.raises(NotExtractedError, match="no one element"):

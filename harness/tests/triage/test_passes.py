@@ -4,11 +4,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cuda_repros.triage.reduction import edits, functions
+from cuda_repros.triage.reduction import edits, functions, records
+from cuda_repros.triage.reduction.clues import blamed_tokens
+from cuda_repros.triage.reduction.includes import Includes
 from cuda_repros.triage.reduction.outline import Outline
 from cuda_repros.triage.reduction.pruning import Pruner
 from cuda_repros.triage.reduction.schedule import SIMPLIFIERS, Schedule
 from cuda_repros.triage.reduction.search import Oracle, Search
+from cuda_repros.triage.reduction.slicing import slice_of
 from cuda_repros.triage.tokens import words_in
 from cuda_repros.triage.trial import gist
 
@@ -99,6 +102,27 @@ def test_statements_are_split_where_they_end():
             "struct S { int get() { return v; } int v; }; void f() { y = s.get(); }",
             "struct S { int v; }; void f() { y = s.v; }",
         ),
+        (
+            functions.inlined_calls,
+            "void g(int x) { if (x) return; h(); } void f() { g(a); }",
+            "void f() { if (!(a)) { h(); } }",
+        ),
+        (
+            records.instantiated_templates,
+            "template <class T, int N> struct S { T v[N]; }; S<char, 2> s;",
+            "struct S { char v[2]; }; S s;",
+        ),
+        (
+            records.split_objects,
+            "struct S { S(int x) : a(x) { g(a); } int a; int b = 2; };void f() { S s(4); h(s.b); }",
+            "void f() { int s_a(4); int s_b = 2; g(s_a); h(s_b); }",
+        ),
+        (
+            records.joined_fields,
+            "struct S { int a; int b[2]; int* p; int* q; };",
+            "struct S { int a, b[2]; int* p; int* q; };",
+        ),
+        (edits.specifiers, "static void f() { static int a; }", "void f() { static int a; }"),
     ],
 )
 def test_an_edit_is_proposed(propose, before, after):
@@ -124,7 +148,12 @@ def test_any_text_can_be_edited(pieces):
     text = "".join(word + gap for word, gap in pieces)
     outline = Outline(text)
     assert words_in(outline.edited({})) == words_in(text)
-    for propose in (*SIMPLIFIERS.values(), edits.specifiers, edits.include_guards):
+    for propose in (
+        *SIMPLIFIERS.values(),
+        edits.specifiers,
+        edits.include_guards,
+        records.joined_fields,
+    ):
         for edit in propose(outline):
             assert set(edit) <= set(outline.everything)
 
@@ -157,7 +186,39 @@ def test_c_vise_removes_what_no_structural_pass_can():
     assert (published[-1].strip(), notes) == ("bug", [])
 
 
+def test_a_slice_keeps_the_line_at_fault_and_what_it_names():
+    outline = Outline(
+        "struct S { int used; int idle; };\nint other() { return 1; }\n"
+        "void f(S s) {\n  other();\n  bug(s.used);\n}\n"
+    )
+    said = "subject.cu(2): warning: x\nsubject.cu(5): error: y\nsubject.cu(4): error: z"
+    text = slice_of(outline, blamed_tokens(outline, said), hollow=True)
+    assert words_in(text) == words_in("struct S { int used; }; void f(S s) { bug(s.used); }")
+
+
+def test_a_needed_header_is_tried_again_only_when_its_user_has_gone():
+    class Compiler(Predicates):
+        def said(self, text):
+            return 'subject.cu(1): error: identifier "sqrt" is undefined'
+
+    text = "".join(f"#include <{name}>\n" for name in ("a", "cmath", "b")) + "int x = sqrt(1);"
+    oracle = Compiler(lambda text: "cmath" in text or "sqrt" not in text, lambda _: True)
+    search = Search(oracle, 1, str, lambda _: None)
+    assert search.start_from(text)
+    includes = Includes(search)
+    includes.drop()
+    assert search.text == "#include <cmath>\nint x = sqrt(1);\n"
+    assert search.accept(search.text.replace("int x", "long y"))
+    tests = search.tests
+    includes.drop()
+    assert search.tests == tests
+    assert search.accept(search.text.replace("sqrt", ""))
+    includes.drop()
+    assert "#include" not in search.text
+
+
 def test_a_signature_keeps_its_names_and_loses_its_types():
     assert gist('class "A<int, 3>" has no member "x"') == gist('class "A<B>" has no member "x"')
+    assert gist("doesn't match in 'a.o'") == gist("doesn't match in 'b.o'")
     assert gist('identifier "a" is undefined') != gist('identifier "b" is undefined')
     assert gist('Internal Compiler Error: "a b"') != gist('Internal Compiler Error: "c d"')

@@ -38,10 +38,11 @@ _CLANG_PASSES = (
     "simplify-struct",
     "return-void",
 )
-_BRACKET_PASSES = (
+_TOKEN_PASSES = (
     ("balanced", "angles"),
     ("balanced", "parens-inside"),
     ("balanced", "parens-only"),
+    ("clex", "rm-toks-1"),
 )
 # C-Vise opens a socket under TMPDIR, and hands the script's path to a shell.
 _USABLE_FOLDER = re.compile(r"[\w./-]{1,55}")
@@ -49,8 +50,7 @@ _USABLE_FOLDER = re.compile(r"[\w./-]{1,55}")
 
 def run_cvise(search: Search, *, by_tokens: bool) -> str:
     """Returns what went wrong with C-Vise itself, if anything."""
-    passes = [*(("clang", name) for name in _CLANG_PASSES), *_BRACKET_PASSES]
-    passes += [("clex", "rm-toks-1")] * by_tokens
+    passes = [*(("clang", name) for name in _CLANG_PASSES), *(_TOKEN_PASSES if by_tokens else ())]
     group = {"first": [{"pass": kind, "arg": arg} for kind, arg in passes], "main": [], "last": []}
     cache = str(cache_folder("tmp"))
     parent = cache if _USABLE_FOLDER.fullmatch(cache) else "/tmp"

@@ -27,9 +27,10 @@ _PRECEDENCE = (
 )
 _ASSIGNS = re.compile(r"([-+*/%&|^]|<<|>>)?=")
 _SPECIFIERS = ("inline", "static", "explicit", "const", "constexpr", "override", "__restrict__")
-_PRINTS = frozenset(["printf", "fprintf"])
+# A message without its values, or a copy of one byte of an int, only puzzles the reader.
+_KEEPS_ITS_ARGUMENTS = re.compile(r"f?printf|memcpy|cudaM(alloc|emcpy|emset)\w*")
 _WIDEST_SLICE = 20
-_LONGEST_LIST = 16  # A longer one is data, and costs a test for each item.
+_LONGEST_LIST = 8  # A longer one is data, and costs a test for each item.
 _OBJECT_MACRO = re.compile(r"#\s*define\s+\w+\s+(.*)", re.DOTALL)
 
 
@@ -250,8 +251,8 @@ def _expressions(outline: Outline) -> Iterator[range]:
         if starts and starts[0] < level[-1] and not unit.bodies and outline.words[level[-1]] == ";":
             yield range(starts[0], level[-1])
         own = range(unit.span.start, unit.bodies[0] if unit.bodies else unit.span.stop)
-        # A message that has lost its values tells its reader nothing.
-        if unit.place == "block" and _PRINTS.isdisjoint(outline.words[own.start : own.stop]):
+        words = outline.words[own.start : own.stop]
+        if unit.place == "block" and not any(map(_KEEPS_ITS_ARGUMENTS.fullmatch, words)):
             for at in own:
                 if outline.words[at] in ("(", "[", "{") and at in outline.partner:
                     is_header = outline.word(at - 1) == "for"
@@ -326,8 +327,11 @@ def without_item(items: list[range], number: int) -> dict[int, str]:
 
 
 def specifiers(outline: Outline) -> Iterator[Edit]:
+    """But for a local variable's `static`, without which it would be unset."""
+    local = {at for unit in outline.walk() if unit.place == "block" for at in unit.span}
     for specifier in _SPECIFIERS:
-        yield deletion(at for at, word in enumerate(outline.words) if word == specifier)
+        places = {at for at, word in enumerate(outline.words) if word == specifier}
+        yield deletion(places - local if specifier == "static" else places)
 
 
 def access_labels(outline: Outline) -> Iterator[Edit]:

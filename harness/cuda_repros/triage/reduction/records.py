@@ -1,5 +1,6 @@
 """Edits that do away with a class or a template, and change its uses to match."""
 
+import itertools
 from collections.abc import Iterator
 
 from cuda_repros.triage.reduction.edits import as_operand
@@ -51,6 +52,20 @@ def split_objects(outline: Outline) -> Iterator[Edit]:
         edits = [record.split(locals_at[at]) for at in uses]
         if all(edits):
             yield deletion(unit.span) | {at: new for edit in edits for at, new in edit.items()}
+
+
+def joined_fields(outline: Outline) -> Iterator[Edit]:
+    """`int a; int b;` becomes `int a, b;`, for members that are there only for the layout."""
+    edit: dict[int, str] = {}
+    for unit in outline.walk():
+        fields = [one for one in unit.children if one.place == "class" and _is_field(outline, one)]
+        for first, second in itertools.pairwise(fields):
+            types = [outline.words[one.span.start : one.declared[0]] for one in (first, second)]
+            is_plain = all(word.isidentifier() or word == "::" for word in types[0])
+            adjacent = first.span.stop == second.span.start
+            if adjacent and types[0] == types[1] and is_plain and not first.bodies + second.bodies:
+                edit |= replacement(range(first.span[-1], second.declared[0]), ",")
+    yield edit
 
 
 def _is_field(outline: Outline, member: Unit) -> bool:

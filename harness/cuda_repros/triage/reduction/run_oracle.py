@@ -53,7 +53,7 @@ class RunOracle(Oracle):
             loop_seconds(self._guarded.trial) if failure.driver == "loaded" else 0.0
         )
         self._strict: Sequence[str] = STRICT_FLAGS
-        self._host_flags: Sequence[str] = sanitizers.HOST_FLAGS
+        self._host_flags: Sequence[str] = sanitizers.host_flags(self._guarded.compiler)
         self._spare_cores = threading.Semaphore(jobs // 4)
         flags = (*case.bad.subject.flags, *self._guarded.subject.flags)
         self._shortcut = () if links_device_code(flags) else ("--no-device-link",)

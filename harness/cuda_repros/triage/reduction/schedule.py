@@ -58,6 +58,7 @@ class Schedule:
         self._prune("statements", deep=True)
         self._until_stuck()
         self._simplify("specifiers", edits.specifiers)
+        self._simplify("members", records.joined_fields)
         self._second_chance()
         if not shutil.which(cvise.PROGRAM):
             self._notes.append(
@@ -122,7 +123,7 @@ class Schedule:
         return self._step(name, functools.partial(simplify, self._search, propose))
 
     def _cvise(self) -> None:
-        # A program's tests are slow, and single tokens are mostly its messages and checks.
+        # A program's tests are slow, and its single tokens are mostly messages and checks.
         if problem := cvise.run_cvise(self._search, by_tokens=not self._is_program):
             self._notes.append(problem)
 
