@@ -66,7 +66,7 @@ int cuFuncGetParamInfo(const void* kernel, std::size_t number, std::size_t* /*of
                        std::size_t* size) {
   *size = number == 2 ? sizeof(Scale) : sizeof(void*);
   const bool gathers = state().kernels.at(kernel).find("gather") != std::string::npos;
-  return number < (gathers ? 3 : 1) ? 0 : 1;
+  return number < (gathers ? 3U : 1U) ? 0 : 1;
 }
 
 int cuMemGetAddressRange_v2(char** start, std::size_t* size, char* pointer) {

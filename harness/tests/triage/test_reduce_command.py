@@ -107,7 +107,7 @@ def test_wrong_code_may_not_drift(tmp_path):
     assert not oracle.quick(WRONG.replace("int* cells", "int unset; unset += unset; int* cells"))
     assert not oracle.quick(WRONG.replace("int[2]", "int[1]"))
     assert not oracle.quick(WRONG.replace("24", "0"))
-    on_the_stack = WRONG.replace("int* cells = new int[2]{}", "int cells[9000] = {}")
+    on_the_stack = WRONG.replace("int* cells = new int[2]{}", "int all[500000] = {}, *cells = all")
     adding = on_the_stack.replace("] = answer", "] += answer")
     assert oracle.quick(adding)
     assert not oracle.quick(adding.replace(" = {}", ""))

@@ -13,7 +13,7 @@
 #include <string>
 #include <vector>
 
-struct Extent {
+struct Extent {  // NOLINT(misc-use-internal-linkage): the runtime's dim3
   unsigned x, y, z;
 };
 
