@@ -3,6 +3,7 @@
 import functools
 import re
 
+from cuda_repros.build.processes import in_parallel
 from cuda_repros.triage.plain_cxx import objections
 from cuda_repros.triage.reduction.case import Case
 from cuda_repros.triage.reduction.search import Oracle
@@ -23,9 +24,9 @@ _HANG = "did not end"
 class BuildOracle(Oracle):
     """The same first error, no new one, and a good configuration that still builds it."""
 
-    def __init__(self, case: Case, text: str) -> None:
+    def __init__(self, case: Case, text: str, jobs: int) -> None:
         super().__init__()
-        self._bad, self._good = case.bad, case.good
+        self._bad, self._good, self._jobs = case.bad, case.good, jobs
         failure = case.bad.trial
         self._errors = _errors(failure)
         # Every candidate that keeps a hang has to run out of time, so that time is cut short.
@@ -55,8 +56,13 @@ class BuildOracle(Oracle):
         self._lean.improve(text, functools.partial(self._attempt, text))
 
     def thorough(self, text: str) -> bool:
-        if not self._fails_alike(self._build(build_only, False, text, ())):
-            return False
+        checks = in_parallel(lambda check: check(text), (self._fails, self._is_valid), self._jobs)
+        return all(dict(checks).values())
+
+    def _fails(self, text: str) -> bool:
+        return self._fails_alike(self._build(build_only, False, text, ()))
+
+    def _is_valid(self, text: str) -> bool:
         if self._asks_host:
             found = objections(self._bad.holding(text), self._bad.compiler)
             return not found or found <= self._objections_to_the_original

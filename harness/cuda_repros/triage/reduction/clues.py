@@ -11,7 +11,7 @@ from cuda_repros.triage.trial import SOURCE
 _ERROR = re.compile(r"^\S.*\b(?:error|fatal)\b.*(?:\n .*)?", re.MULTILINE | re.IGNORECASE)
 _WARNING = re.compile(r"^\S.*\bwarning\b.*(?:\n .*)*", re.MULTILINE)
 _LINE = re.compile(rf"{re.escape(SOURCE)}[(:](\d+)|\bline (\d+)(?: of {re.escape(SOURCE)}|\))")
-_INCLUDES = re.compile(r"#\s*include\b.*")
+INCLUDE = re.compile(r"^[ \t]*#\s*include\b.*", re.MULTILINE)
 _MANGLED = re.compile(r"\b_Z\w+")
 _LACKS = re.compile(r"(?:identifier \"|has no member \"|error: '|std::)(\w+)")
 
@@ -47,7 +47,7 @@ class Obstacle:
 
     def stands_in(self, text: str) -> bool:
         if self.name:
-            return self.name in words_in(_INCLUDES.sub("", text))
+            return self.name in words_in(INCLUDE.sub("", text))
         return _extent(words_in(text)) == self.extent
 
 

@@ -1,12 +1,8 @@
 """Drops each #include as soon as it can, since headers are most of a test's time."""
 
-import re
-
-from cuda_repros.triage.reduction.clues import Obstacle
+from cuda_repros.triage.reduction.clues import INCLUDE, Obstacle
 from cuda_repros.triage.reduction.outline import Outline, deletion
 from cuda_repros.triage.reduction.search import Search
-
-INCLUDE = re.compile(r"#\s*include\b")
 
 
 class Includes:

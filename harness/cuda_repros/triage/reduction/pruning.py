@@ -7,9 +7,8 @@ of which should still compile. A bisection then finds the first one that the fai
 import itertools
 from collections.abc import Hashable, Iterator
 
-from cuda_repros.triage.reduction.clues import blamed_tokens
+from cuda_repros.triage.reduction.clues import INCLUDE, blamed_tokens
 from cuda_repros.triage.reduction.draft import Draft
-from cuda_repros.triage.reduction.includes import INCLUDE
 from cuda_repros.triage.reduction.outline import Edit, Unit
 from cuda_repros.triage.reduction.search import Search
 

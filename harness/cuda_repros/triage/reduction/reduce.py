@@ -186,7 +186,7 @@ class _Reducer:
         oracle: Oracle = (
             RunOracle(case, text, self._request.timeout, self._jobs, notes)
             if case.bad.trial.stage == RUN
-            else BuildOracle(case, text)
+            else BuildOracle(case, text, self._jobs)
         )
         self._result.notes += (note for note in notes if note not in self._result.notes)
         search = Search(oracle, self._jobs, tidy, self._publish)

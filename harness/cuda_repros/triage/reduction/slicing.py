@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cuda_repros.triage.reduction.clues import blamed_tokens
+from cuda_repros.triage.reduction.clues import INCLUDE, blamed_tokens
 from cuda_repros.triage.reduction.outline import Outline, Unit
 from cuda_repros.triage.reduction.search import Search
 from cuda_repros.triage.tokens import words_in
@@ -11,7 +11,10 @@ from cuda_repros.triage.tokens import words_in
 def keep_blamed(search: Search) -> None:
     outline = Outline(search.text)
     if blamed := blamed_tokens(outline, search.oracle.said(search.text)):
-        any(search.accept(slice_of(outline, blamed, hollow=hollow)) for hollow in (True, False))
+        hollow, whole = (slice_of(outline, blamed, hollow=hollow) for hollow in (True, False))
+        smallest_first = [INCLUDE.sub("", hollow), hollow, whole]
+        search.test(smallest_first[: search.jobs])
+        any(map(search.accept, smallest_first))
 
 
 def slice_of(outline: Outline, blamed: set[int], *, hollow: bool) -> str:
