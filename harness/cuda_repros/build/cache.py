@@ -14,7 +14,7 @@ from cuda_repros.files import cache_folder, scratch_folder, write_atomically
 from cuda_repros.model.pack import BuildOutcome
 
 # Raise it when a step would be run or read differently.
-_REVISION = 1
+_REVISION = 2
 
 
 class Step(msgspec.Struct, frozen=True, omit_defaults=True):
