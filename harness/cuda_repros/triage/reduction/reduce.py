@@ -25,7 +25,7 @@ from cuda_repros.triage.reduction.case import Case, find_case
 from cuda_repros.triage.reduction.layout import find_formatter, tidy
 from cuda_repros.triage.reduction.run_oracle import RunOracle
 from cuda_repros.triage.reduction.schedule import Schedule
-from cuda_repros.triage.reduction.search import DriftedError, Oracle, Search
+from cuda_repros.triage.reduction.search import DriftedError, Oracle, Search, size_of
 from cuda_repros.triage.subject import Subject, encoded, read_source
 from cuda_repros.triage.tokens import without_comments
 from cuda_repros.triage.trial import RUN
@@ -172,6 +172,8 @@ class _Reducer:
         _say("Looking for the kernel that goes wrong")
         try:
             kernel, replay = extract(case, text, timeout, self._jobs)
+            if size_of(replay) >= size_of(text):
+                raise NotExtractedError(f"it is no longer than a replay of {kernel}")
             search = self._search_from(replay, case.for_replay(replay, timeout), confirmed=False)
         except (NotExtractedError, UserError) as error:
             _say(f"Reducing the whole program: {error}")
