@@ -57,7 +57,7 @@ def case_of(tmp_path, monkeypatch):
     flags = ("-cudart", "none", "--no-device-link", "-Xlinker", str(library))
 
     def found(text):
-        with open_bench(Subject(tmp_path / "app.cu", text, flags), ["13.2.51"], "90") as bench:
+        with open_bench(Subject(tmp_path / "app.cu", text, flags), ["12.6.85"], "90") as bench:
             return find_case(bench, None, None, ["-Xlinker", "--defsym=fake_is_right=main"])
 
     return found
