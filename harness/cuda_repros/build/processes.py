@@ -57,8 +57,8 @@ def run_capped(
         )
         _running.add(process.pid)
         alarm = threading.Timer(cpu_seconds * _WALL_SECONDS_PER_CPU_SECOND, _kill, [process.pid])
-        alarm.start()
         try:
+            alarm.start()  # Inside: a Ctrl-C that left it running would block the exit.
             if _stopping.is_set():
                 _kill(process.pid)
             _, raw_status, usage = os.wait4(process.pid, 0)
