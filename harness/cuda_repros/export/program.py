@@ -45,8 +45,10 @@ def _vector(kind: str, values: Sequence[str]) -> str:
     return "{" + ", ".join(literal(kind, value) for value in values) + "}"
 
 
-def _extent(extent: tuple[int, int, int]) -> str:
-    return str(extent[0]) if extent[1:] == (1, 1) else f"dim3{extent}"
+def launch_shape(grid: tuple[int, int, int], block: tuple[int, int, int], shared: int) -> str:
+    """What stands between <<< and >>>."""
+    extents = [str(one[0]) if one[1:] == (1, 1) else f"dim3{one}" for one in (grid, block)]
+    return ", ".join([*extents, *[str(shared)] * bool(shared)])
 
 
 class _Main:
@@ -84,9 +86,8 @@ class _Main:
                 array = f"const {_TYPES[step.type]} values[] = {{{values}}};"
                 return f"{{ {array} cudaMemcpyToSymbol({step.name}, values, sizeof values); }}"
             case "launch":
-                shape = [_extent(step.grid), _extent(step.block)]
-                shape += [str(step.shared_bytes)] * bool(step.shared_bytes)
-                launch = f"{step.name}<<<{', '.join(shape)}>>>({self._arguments(step)});"
+                shape = launch_shape(step.grid, step.block, step.shared_bytes)
+                launch = f"{step.name}<<<{shape}>>>({self._arguments(step)});"
                 return f"{launch}\nstatus = demo::finish(cudaGetLastError());"
             case "call":
                 # The harness's compiler never sees the arguments, and neither may this one.

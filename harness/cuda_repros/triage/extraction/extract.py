@@ -15,6 +15,7 @@ from cuda_repros.triage.extraction.replay import DATA_VARIABLE, Replay
 from cuda_repros.triage.extraction.signature import signature_of
 from cuda_repros.triage.extraction.zeroing import zeroed
 from cuda_repros.triage.reduction.case import Case, Side
+from cuda_repros.triage.reduction.edits import is_main
 from cuda_repros.triage.reduction.loops import OVERRAN, loop_seconds, with_bounded_loops
 from cuda_repros.triage.reduction.outline import Outline, deletion
 from cuda_repros.triage.reduction.slicing import slice_of
@@ -170,7 +171,7 @@ def _suspects(source: Outline, right: list[Launch], wrong: list[Launch]) -> Iter
 def _with_main(text: str, main: str) -> str:
     """Only what the new `main` needs."""
     old = Outline(text)
-    mains = (unit.span for unit in old.units if "main" in map(old.name, unit.declared))
+    mains = (unit.span for unit in old.units if is_main(old, unit))
     rest = old.edited(deletion(*mains))
     outline = Outline(rest + main)
     new = set(range(len(Outline(rest).words), len(outline.words)))

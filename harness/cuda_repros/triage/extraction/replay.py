@@ -6,7 +6,7 @@ import struct
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from cuda_repros.export.program import literal
+from cuda_repros.export.program import launch_shape, literal
 from cuda_repros.triage.extraction.launches import Buffer, Launch
 from cuda_repros.triage.extraction.signature import Parameter, spelt
 
@@ -148,13 +148,8 @@ class Replay:
             else:
                 lines.append(f"{one.type}* d_{one.name} = copied_to_gpu({one.name});")
         arguments = [self._argument(number, lines) for number in range(len(self._parameters))]
-        launch = self.launch
-        shape = [
-            _extent(launch.grid),
-            _extent(launch.block),
-            *[launch.shared] * bool(launch.shared),
-        ]
-        lines.append(f"{self.kernel}<<<{', '.join(map(str, shape))}>>>({', '.join(arguments)});")
+        shape = launch_shape(self.launch.grid, self.launch.block, self.launch.shared)
+        lines.append(f"{self.kernel}<<<{shape}>>>({', '.join(arguments)});")
         body = "\n".join([*lines, *_checking(array, index)])
         return f"{_PRELUDE}int main() {{\n{body}\n}}\n"
 
@@ -215,7 +210,3 @@ def _words(given: Sequence[int]) -> list[int]:
 
 def _is_within(address: int, buffer: Buffer) -> bool:
     return buffer.address <= address < buffer.address + buffer.size
-
-
-def _extent(extent: tuple[int, int, int]) -> str:
-    return str(extent[0]) if extent[1:] == (1, 1) else f"dim3{extent}"

@@ -159,7 +159,7 @@ def as_operand(outline: Outline, span: range, edit: Edit | None = None) -> str:
 def unused_declarations(outline: Outline) -> Iterator[Edit]:
     for unit in outline.walk():
         declares = unit.declared or (unit.place != "block" and not unit.is_namespace)
-        if declares and not _is_main(outline, unit) and not outline.is_used(unit):
+        if declares and not is_main(outline, unit) and not outline.is_used(unit):
             yield unit.removal
 
 
@@ -167,7 +167,7 @@ def statements(outline: Outline) -> Iterator[Edit]:
     return (unit.removal for unit in outline.walk() if unit.place == "block" and not unit.declared)
 
 
-def _is_main(outline: Outline, unit: Unit) -> bool:
+def is_main(outline: Outline, unit: Unit) -> bool:
     return any(outline.words[at] == "main" for at in unit.declared)
 
 
@@ -181,7 +181,7 @@ def slices(outline: Outline) -> Iterator[Edit]:
     for units in declared.values():
         going = list(units)
         for unit in going:
-            if unit.stub or unit.is_namespace or _is_main(outline, unit) or going[_WIDEST_SLICE:]:
+            if unit.stub or unit.is_namespace or is_main(outline, unit) or going[_WIDEST_SLICE:]:
                 break
             uses = (
                 at for one in unit.declared for at in outline.uses(outline.name(one), unit.scope)

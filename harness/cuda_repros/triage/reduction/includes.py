@@ -18,8 +18,10 @@ class Includes:
         groups = [self._open_ones()]
         while groups:
             lines = groups.pop()
+            if not lines:
+                continue
             text = self._without(lines)
-            if not lines or (self._search.screen([text])[0] and self._search.accept(text)):
+            if self._search.screen([text])[0] and self._search.accept(text):
                 continue
             obstacle = Obstacle.of(self._search.text, self._search.oracle.said(text))
             namesakes = [line for line in lines if line.endswith(f"<{obstacle.name}>")]

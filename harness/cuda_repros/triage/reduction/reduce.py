@@ -75,7 +75,7 @@ def _check_output(request: ReduceRequest) -> None:
     output, subject = request.output, request.subject
     if output.is_dir() or not output.absolute().parent.is_dir():
         raise UserError(f"{output} must name a file in a folder that exists")
-    others = [Path(option[0]) for option in nvcc.options_in(subject.flags) if nvcc.is_input(option)]
+    others = list(map(Path, nvcc.inputs_in(subject.flags)))
     for path in (subject.path, *subject.headers, *others):
         if output.exists() and output.samefile(path):
             raise UserError(f"{output} is part of the input, which is never changed; name another")

@@ -74,7 +74,7 @@ def stop_at(phase: str, subject: Subject, compiler: Compiler, cpu_seconds: int) 
 def _link_device_code(subject: Subject, compiler: Compiler, cpu_seconds: int) -> Trial:
     """With no host code, and with the other sources built only once."""
     alone = _alone(subject, "-cubin")
-    others = [Path(option[0]) for option in nvcc.options_in(subject.flags) if nvcc.is_input(option)]
+    others = list(map(Path, nvcc.inputs_in(subject.flags)))
     if any(path.suffix != ".cu" for path in others):
         return Trial("skipped")
     units = [alone, *(Subject(path, read_source(path), alone.flags) for path in others)]
