@@ -10,8 +10,8 @@ from pathlib import Path
 
 from timing import time_command
 
-from cuda_repros.files import DATA
 from cuda_repros.model.catalogue import find_repros
+from cuda_repros.system.files import DATA
 
 TIMES = 10
 

@@ -18,9 +18,9 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from cuda_repros.build.processes import default_jobs
-from cuda_repros.toolkits.find import resolve_toolkit
-from cuda_repros.triage.reduction.search import size_of
+from cuda_repros.reduce.search import size_of
+from cuda_repros.system.processes import default_jobs
+from cuda_repros.toolchain.find import resolve_toolkit
 from cuda_repros.triage.subject import Subject, load_subject
 
 BURIED = Path(__file__).resolve().with_name("buried")

@@ -15,7 +15,7 @@ from playwright.sync_api import CDPSession, sync_playwright
 from synthetic_results import CELLS_PER_REPRO, COMPONENT, write_catalogue, write_results
 from timing import ROUNDS, apart, time_command
 
-from cuda_repros.native import harness_program
+from cuda_repros.engine.native import harness_program
 
 _PAINTED = "() => new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
 

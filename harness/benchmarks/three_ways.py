@@ -13,20 +13,20 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from cuda_repros.build.cache import Cache
-from cuda_repros.build.compiler import working_compiler
-from cuda_repros.build.harness import Harness
-from cuda_repros.build.pack_writer import write_pack
-from cuda_repros.build.processes import default_jobs, in_parallel
+from cuda_repros.engine.harness import Harness
+from cuda_repros.engine.native import local_targets
+from cuda_repros.engine.pack_writer import write_pack
 from cuda_repros.export.program import with_main
 from cuda_repros.export.recording import record
-from cuda_repros.files import cache_folder
 from cuda_repros.model.catalogue import Repro, load_catalogue
 from cuda_repros.model.matrix import CONTROL, DEFAULT, FLAG_SETS, load_matrix
 from cuda_repros.model.pack import PROGRAM, read_manifest
 from cuda_repros.model.results import CellResult, read_results
-from cuda_repros.native import local_targets
-from cuda_repros.toolkits.find import resolve_toolkit
+from cuda_repros.system.files import cache_folder
+from cuda_repros.system.processes import default_jobs, in_parallel
+from cuda_repros.toolchain.cache import Cache
+from cuda_repros.toolchain.compiler import working_compiler
+from cuda_repros.toolchain.find import resolve_toolkit
 
 RUNNER = [sys.executable, "-m", "cuda_repros"]
 FURTHER_CELLS = 4000
@@ -62,7 +62,7 @@ def cold_cache(folder: Path) -> dict[str, str]:
     folder.mkdir()
     (folder / "toolkits").symlink_to(cache_folder("toolkits"))
     install = "h = Harness(Cache()); h.program; h.precompiled_api()"
-    imports = "from cuda_repros.build.harness import Cache, Harness"
+    imports = "from cuda_repros.engine.harness import Cache, Harness"
     subprocess.run([sys.executable, "-c", f"{imports}; {install}"], env=env, check=True)
     return env
 

@@ -5,10 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from cuda_repros.build.cache import Cache
-from cuda_repros.build.harness import SOURCES, Harness
-from cuda_repros.build.processes import in_parallel
-from cuda_repros.files import DATA, scratch_folder
+from cuda_repros.engine.harness import SOURCES, Harness
+from cuda_repros.system.files import DATA, scratch_folder
+from cuda_repros.system.processes import in_parallel
+from cuda_repros.toolchain.cache import Cache
 
 
 def all_assertions_in_one(tests: list[Path]) -> str:

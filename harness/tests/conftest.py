@@ -3,9 +3,9 @@ import subprocess
 import pytest
 from hypothesis import settings
 
-from cuda_repros.build.cache import Cache
-from cuda_repros.build.harness import Harness
-from cuda_repros.native import harness_program, probe_machine
+from cuda_repros.engine.harness import Harness
+from cuda_repros.engine.native import harness_program, probe_machine
+from cuda_repros.toolchain.cache import Cache
 from support import ROOT, build, write_kernel_repro, write_repro
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

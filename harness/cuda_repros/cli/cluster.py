@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from cuda_repros.cli import options
-from cuda_repros.errors import UserError
+from cuda_repros.system.errors import UserError
 
 app = typer.Typer()
 fleet_app = typer.Typer()
@@ -40,7 +40,7 @@ def _site_expectations(
 ) -> Path | None:
     if not expected:
         return None
-    from cuda_repros.launch import site_expectations_file
+    from cuda_repros.engine.launch import site_expectations_file
 
     return site_expectations_file(pack, expected, catalogue or ())
 
@@ -53,9 +53,9 @@ def doctor(
     json: options.Json = False,
 ) -> None:
     """Describe this machine's driver and GPUs, and say what is wrong."""
+    from cuda_repros.engine.native import harness_program
     from cuda_repros.model.pack import pack_program
-    from cuda_repros.native import harness_program
-    from cuda_repros.toolkits.find import find_toolkits, resolve_toolkit
+    from cuda_repros.toolchain.find import find_toolkits, resolve_toolkit
 
     # A version need not be installed to be judged.
     versions = [

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from cuda_repros.cli import options
-from cuda_repros.errors import UserError
-from cuda_repros.words import counted
+from cuda_repros.system.errors import UserError
+from cuda_repros.system.words import counted
 
 app = typer.Typer()
 
@@ -36,10 +36,10 @@ def expect(
     """Update expected/ from results. Exits 1 if doubtful cells had to be left out."""
     from cuda_repros.expect.evidence import weigh
     from cuda_repros.expect.update import plan_updates
-    from cuda_repros.files import DATA, write_output
     from cuda_repros.model.catalogue import load_catalogue
     from cuda_repros.model.results import read_results
     from cuda_repros.model.versions import parse_range
+    from cuda_repros.system.files import DATA, write_output
 
     if not results and not forget_toolkit:
         raise UserError("name a results file, as written by `cuda-repros run --results FILE`")

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from cuda_repros.cli import options
-from cuda_repros.errors import UserError
+from cuda_repros.system.errors import UserError
 
 app = typer.Typer()
 
@@ -70,7 +70,7 @@ def new(
     flags: options.NvccFlags = None,
 ) -> None:
     """Start a repro, from a template or from your file."""
-    from cuda_repros.scaffold import PLACEHOLDER, Scaffold
+    from cuda_repros.export.scaffold import PLACEHOLDER, Scaffold
     from cuda_repros.triage.subject import load_subject
 
     scaffold = Scaffold(name, catalogue[0] if catalogue else None, component)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from cuda_repros.cli import options
-from cuda_repros.errors import UserError
+from cuda_repros.system.errors import UserError
 
 app = typer.Typer()
 

@@ -7,7 +7,7 @@ import sys
 import typer
 
 from cuda_repros.cli import cluster, expect, filing, lookup, packs, report, toolkits, triage
-from cuda_repros.errors import UserError
+from cuda_repros.system.errors import UserError
 
 app = typer.Typer(
     help="A regression suite for the CUDA toolchain. "

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from cuda_repros.cli import options
-from cuda_repros.errors import UserError
+from cuda_repros.system.errors import UserError
 
 app = typer.Typer()
 
@@ -34,8 +34,8 @@ def build(
     flags: options.NvccFlags = None,
 ) -> None:
     """Build a pack: a folder that runs wherever there is a driver."""
-    from cuda_repros.build.pack_writer import check_archive_name, write_archive
-    from cuda_repros.build.pipeline import BuildRequest, build_pack
+    from cuda_repros.engine.pack_writer import check_archive_name, write_archive
+    from cuda_repros.engine.pipeline import BuildRequest, build_pack
 
     if archive:
         check_archive_name(archive)
@@ -71,8 +71,8 @@ def build(
 @app.command()
 def merge(packs: list[Path], output: Output, archive: Archive = None) -> None:
     """Join the shards of a matrix into one pack."""
-    from cuda_repros.build.pack_writer import write_archive
-    from cuda_repros.build.pipeline import merge_packs
+    from cuda_repros.engine.pack_writer import write_archive
+    from cuda_repros.engine.pipeline import merge_packs
 
     manifest = merge_packs(packs, output)
     if archive:
@@ -106,8 +106,8 @@ def run(
     flags: options.NvccFlags = None,
 ) -> None:
     """Run a pack on this machine's GPUs and judge every cell."""
-    from cuda_repros.build.pipeline import BuildRequest
-    from cuda_repros.launch import cached_pack, run_environment, site_expectations_file
+    from cuda_repros.engine.launch import cached_pack, run_environment, site_expectations_file
+    from cuda_repros.engine.pipeline import BuildRequest
     from cuda_repros.model.pack import pack_program
 
     given: dict[str, object] = {"results": results, "baseline": baseline}

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from cuda_repros.cli import options
-from cuda_repros.errors import UserError
+from cuda_repros.system.errors import UserError
 
 app = typer.Typer()
 
@@ -21,7 +21,6 @@ def report(
     json: options.Json = False,
 ) -> None:
     """Show results as a table, or write them to files. Exits 0 whatever the results say."""
-    from cuda_repros.files import write_output
     from cuda_repros.model.catalogue import find_repros
     from cuda_repros.model.results import read_results
     from cuda_repros.report import terminal
@@ -29,6 +28,7 @@ def report(
     from cuda_repros.report.markdown import markdown_report
     from cuda_repros.report.overview import Overview
     from cuda_repros.report.page import html_report
+    from cuda_repros.system.files import write_output
 
     inputs = {path.resolve(): path for path in files}
     outputs = [path for path in (html, junit, markdown) if path]

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from cuda_repros.cli.options import Json, print_json
-from cuda_repros.errors import UserError
+from cuda_repros.system.errors import UserError
 
 app = typer.Typer(help="Find and install CUDA toolkits.", no_args_is_help=True)
 
@@ -13,7 +13,7 @@ app = typer.Typer(help="Find and install CUDA toolkits.", no_args_is_help=True)
 @app.command("list")
 def list_toolkits(json: Json = False) -> None:
     """List the toolkits on this machine."""
-    from cuda_repros.toolkits.find import find_toolkits
+    from cuda_repros.toolchain.find import find_toolkits
 
     found = find_toolkits()
     if json:
@@ -38,10 +38,10 @@ def install(
     ] = False,
 ) -> None:
     """Install toolkits into your cache, with a host compiler where yours does not suit them."""
-    from cuda_repros.build.cache import Cache
-    from cuda_repros.build.compiler import working_compiler
     from cuda_repros.model.versions import parse_version
-    from cuda_repros.toolkits.install import install_toolkit, install_tools
+    from cuda_repros.toolchain.cache import Cache
+    from cuda_repros.toolchain.compiler import working_compiler
+    from cuda_repros.toolchain.install import install_toolkit, install_tools
 
     try:
         numbers = [parse_version(version) for version in versions]

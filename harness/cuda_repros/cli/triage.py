@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from cuda_repros.cli import options
-from cuda_repros.errors import UserError
+from cuda_repros.system.errors import UserError
 
 app = typer.Typer()
 
@@ -113,7 +113,7 @@ def reduce(
     flags: options.NvccFlags = None,
 ) -> None:
     """Shrink your file to a few lines that fail in the same way."""
-    from cuda_repros.triage.reduction.reduce import ReduceRequest, reduce_file
+    from cuda_repros.reduce.reduce import ReduceRequest, reduce_file
     from cuda_repros.triage.subject import load_subject
 
     try:

@@ -8,8 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from cuda_repros import native
-from cuda_repros.errors import UserError
+from cuda_repros.engine import native
 from cuda_repros.expect.document import rewrite
 from cuda_repros.expect.evidence import Evidence, Sightings
 from cuda_repros.expect.measurements import (
@@ -22,12 +21,13 @@ from cuda_repros.expect.measurements import (
 )
 from cuda_repros.expect.rules import fit_rules
 from cuda_repros.expect.signatures import new_signatures
-from cuda_repros.files import scratch_folder
 from cuda_repros.model.catalogue import Repro
 from cuda_repros.model.expectations import Expectation, load_expectation
 from cuda_repros.model.results import CellResult, Failure, Observation
 from cuda_repros.model.versions import Range, parse_version
-from cuda_repros.words import counted
+from cuda_repros.system.errors import UserError
+from cuda_repros.system.files import scratch_folder
+from cuda_repros.system.words import counted
 
 
 @dataclass

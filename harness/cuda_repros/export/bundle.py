@@ -9,16 +9,16 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from cuda_repros.build.compiler import Compiler
-from cuda_repros.build.processes import Finished, run_capped
-from cuda_repros.errors import UserError
+from cuda_repros.engine.launch import run_environment
+from cuda_repros.engine.native import harness_program, probe_machine
 from cuda_repros.export.case import Case
 from cuda_repros.export.listings import device_listings
 from cuda_repros.export.privacy import without_names, without_paths
 from cuda_repros.export.rendering import render
-from cuda_repros.files import scratch_folder, write_atomically
-from cuda_repros.launch import run_environment
-from cuda_repros.native import harness_program, probe_machine
+from cuda_repros.system.errors import UserError
+from cuda_repros.system.files import scratch_folder, write_atomically
+from cuda_repros.system.processes import Finished, run_capped
+from cuda_repros.toolchain.compiler import Compiler
 from cuda_repros.triage.subject import encoded
 
 ARCHIVE = "report.tar.gz"

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from cuda_repros.build.compiler import Compiler
+from cuda_repros.toolchain.compiler import Compiler
 
 
 class TextCheck(msgspec.Struct):

@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from cuda_repros.build.processes import run_capped
 from cuda_repros.export.case import Case
-from cuda_repros.toolkits.tools import find_tools
+from cuda_repros.system.processes import run_capped
+from cuda_repros.toolchain.tools import find_tools
 
 _STAGES_OF_DEVICE_CODE = ("nvvm", "ptxas", "driver-jit")
 

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from cuda_repros.build.cache import Cache
-from cuda_repros.build.compiler import Compiler, working_compiler
-from cuda_repros.errors import UserError
 from cuda_repros.export.case import Case
 from cuda_repros.model.matrix import DEFAULT
-from cuda_repros.toolkits.find import find_toolkits, resolve_toolkit
-from cuda_repros.triage import flags as nvcc
+from cuda_repros.system.errors import UserError
+from cuda_repros.toolchain import flags as nvcc
+from cuda_repros.toolchain.cache import Cache
+from cuda_repros.toolchain.compiler import Compiler, working_compiler
+from cuda_repros.toolchain.find import find_toolkits, resolve_toolkit
 from cuda_repros.triage.subject import Subject
 from cuda_repros.triage.sweep import Sweep, sweep_file
 from cuda_repros.triage.trial import RUN, build_arguments

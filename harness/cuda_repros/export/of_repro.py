@@ -6,11 +6,8 @@ from pathlib import Path
 
 import msgspec
 
-from cuda_repros.build.cache import Cache
-from cuda_repros.build.compiler import working_compiler
-from cuda_repros.build.images import with_phase
-from cuda_repros.build.plan import REFERENCE_ARCHITECTURE
-from cuda_repros.errors import UserError, did_you_mean
+from cuda_repros.engine.images import with_phase
+from cuda_repros.engine.plan import REFERENCE_ARCHITECTURE
 from cuda_repros.expect.measurements import Measurements, Point, exact_axes, read_measurements
 from cuda_repros.export.case import Case, TextCheck
 from cuda_repros.export.program import with_main
@@ -20,10 +17,13 @@ from cuda_repros.model.architectures import parse_architecture
 from cuda_repros.model.catalogue import FOUND_HERE, UNLINKED, Recipe, Repro, load_catalogue
 from cuda_repros.model.matrix import DEFAULT, FLAG_SETS
 from cuda_repros.model.versions import parse_version
-from cuda_repros.toolkits.find import find_toolkits, resolve_toolkit
-from cuda_repros.toolkits.toolkit import Toolkit
+from cuda_repros.source.tokens import without_comments
+from cuda_repros.system.errors import UserError, did_you_mean
+from cuda_repros.toolchain.cache import Cache
+from cuda_repros.toolchain.compiler import working_compiler
+from cuda_repros.toolchain.find import find_toolkits, resolve_toolkit
+from cuda_repros.toolchain.toolkit import Toolkit
 from cuda_repros.triage.subject import read_source
-from cuda_repros.triage.tokens import without_comments
 
 _LISTINGS = {"symbols": "nm -C ./*.o", "ptx": "cat repro.ptx"}
 _VERSION_OF = {"toolkit": "nvcc", "driver": "driver for CUDA", "tool_version": "tool"}

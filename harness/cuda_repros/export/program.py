@@ -6,9 +6,9 @@ import re
 import textwrap
 from collections.abc import Sequence
 
-from cuda_repros.errors import UserError
 from cuda_repros.export.recording import Argument, Step
 from cuda_repros.export.rendering import render
+from cuda_repros.system.errors import UserError
 
 MAX_LISTED_VALUES = 20_000
 

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import msgspec
 
-from cuda_repros.build.cache import Cache
-from cuda_repros.build.harness import Harness
-from cuda_repros.build.pack_writer import write_pack
-from cuda_repros.build.sources import Sources
-from cuda_repros.files import scratch_folder
+from cuda_repros.engine.harness import Harness
+from cuda_repros.engine.native import call_harness
+from cuda_repros.engine.pack_writer import write_pack
+from cuda_repros.engine.sources import Sources
 from cuda_repros.model.catalogue import Repro
 from cuda_repros.model.pack import PROGRAM, Cell, Manifest
-from cuda_repros.native import call_harness
+from cuda_repros.system.files import scratch_folder
+from cuda_repros.toolchain.cache import Cache
 
 
 class Argument(msgspec.Struct):

@@ -12,14 +12,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from cuda_repros.errors import UserError, did_you_mean
-from cuda_repros.files import write_atomically
 from cuda_repros.fleet import slurm
 from cuda_repros.fleet.hostlist import fold
 from cuda_repros.fleet.roster import ROSTER, Roster, log_file, results_file, write_roster
 from cuda_repros.model.pack import pack_program
 from cuda_repros.model.results import read_results
-from cuda_repros.toolkits.tools import tool_search_path
+from cuda_repros.system.errors import UserError, did_you_mean
+from cuda_repros.system.files import write_atomically
+from cuda_repros.toolchain.tools import tool_search_path
 
 _EXPECTATIONS = "expectations.json"
 _LONGEST_PAUSE_SECONDS = 5.0

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import msgspec
 
-from cuda_repros.errors import UserError
 from cuda_repros.fleet.outcome import CellOutcome, Outcome, OutcomeReader
 from cuda_repros.fleet.roster import ROSTER, log_file, read_roster, results_file
 from cuda_repros.model.results import Results, read_results
-from cuda_repros.words import one_line
+from cuda_repros.system.errors import UserError
+from cuda_repros.system.words import one_line
 
 _LISTED_DIFFERENCES = 50
 _ABSENT = "not in its run"

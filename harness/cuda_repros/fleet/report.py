@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from cuda_repros.fleet.hostlist import fold
 from cuda_repros.fleet.merge import Difference, Fleet, Group
-from cuda_repros.words import counted, one_line, printable
+from cuda_repros.system.words import counted, one_line, printable
 
 _DETAILED_GROUPS = 30
 _DIFFERENCES_PER_GROUP = 5

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import msgspec
 
-from cuda_repros.errors import UserError
-from cuda_repros.files import write_atomically
+from cuda_repros.system.errors import UserError
+from cuda_repros.system.files import write_atomically
 
 FORMAT = 1
 ROSTER = "fleet.json"

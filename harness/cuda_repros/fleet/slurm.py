@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cuda_repros.errors import UserError
+from cuda_repros.system.errors import UserError
 
 _COMMAND_SECONDS = 30
 # The submitter's GPU settings would reach the jobs. Slurm's own would hide nodes and jobs from

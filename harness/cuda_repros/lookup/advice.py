@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import msgspec
 
-from cuda_repros.errors import UserError
 from cuda_repros.lookup.history import History, releases
 from cuda_repros.model.versions import Version, format_version, parse_version
-from cuda_repros.words import columns, counted, one_line
+from cuda_repros.system.errors import UserError
+from cuda_repros.system.words import columns, counted, one_line
 
 
 class Item(msgspec.Struct):

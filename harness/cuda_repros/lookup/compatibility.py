@@ -4,11 +4,11 @@ import itertools
 from collections.abc import Sequence
 
 from cuda_repros.expect.measurements import in_order
-from cuda_repros.files import DATA
 from cuda_repros.lookup.history import History, spans
 from cuda_repros.lookup.listing import tally
 from cuda_repros.report.markdown import escaped, table
 from cuda_repros.report.overview import short_labels
+from cuda_repros.system.files import DATA
 
 _SYMBOLS = {True: "●", False: "✓", None: ""}
 _INTRODUCTION = """\

@@ -8,7 +8,7 @@ import msgspec
 
 from cuda_repros.lookup.history import History, spans
 from cuda_repros.lookup.version_guard import version_guard
-from cuda_repros.words import columns, one_line, printable
+from cuda_repros.system.words import columns, one_line, printable
 
 _WIDTH = 100
 _LABEL_WIDTH = 13

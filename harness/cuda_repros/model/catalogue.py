@@ -9,11 +9,11 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from cuda_repros.errors import UserError, did_you_mean
-from cuda_repros.files import DATA
 from cuda_repros.model.architectures import parse_architecture
 from cuda_repros.model.toml_files import read_toml
 from cuda_repros.model.versions import parse_range
+from cuda_repros.system.errors import UserError, did_you_mean
+from cuda_repros.system.files import DATA
 
 NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 FOUND_HERE = "found here"
@@ -56,6 +56,7 @@ class Recipe(msgspec.Struct, kw_only=True):
     requires: Requirements = Requirements()
     faults: bool = False
     isolated: bool = False
+    device_dependent: bool = False
     env: dict[str, str] = {}
     tool: Literal["compute-sanitizer", "cuda-gdb"] | None = None
     listing: Literal["symbols", "ptx"] | None = None

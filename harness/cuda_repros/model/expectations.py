@@ -5,11 +5,11 @@ from pathlib import Path
 
 import msgspec
 
-from cuda_repros.errors import UserError, did_you_mean
 from cuda_repros.model.architectures import parse_architecture
 from cuda_repros.model.catalogue import Repro
 from cuda_repros.model.toml_files import read_toml
 from cuda_repros.model.versions import Range, parse_range
+from cuda_repros.system.errors import UserError, did_you_mean
 
 VERSION_AXES = ("toolkit", "driver", "driver_release", "tool_version")
 ROUTES = ("sass", "jit", "build", "host")

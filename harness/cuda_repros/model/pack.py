@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 import msgspec
 
-from cuda_repros.errors import UserError
 from cuda_repros.model.catalogue import About
 from cuda_repros.model.results import CompilerInfo
 from cuda_repros.model.versions import Range
+from cuda_repros.system.errors import UserError
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -37,6 +37,8 @@ class Cell(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     is_control: bool = False
     control: str = ""
     command: str = ""
+    revision: str = ""  # Changes with the repro's files and recipe, and not with the toolchain.
+    device_dependent: bool = False
     build: BuildOutcome = BuildOutcome("ok")
     # Files under blobs/.
     test: str = ""
@@ -56,6 +58,7 @@ class Cell(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
 class Manifest(msgspec.Struct, kw_only=True):
     format: int = FORMAT
     matrix: str
+    for_gpu: bool = False  # Its targets were named or detected, so a run needs a GPU.
     compilers: list[CompilerInfo]
     repros: dict[str, About]
     expectations: dict[str, list[dict[str, Any]]]

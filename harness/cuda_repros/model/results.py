@@ -7,8 +7,8 @@ from typing import Literal
 
 import msgspec
 
-from cuda_repros.errors import UserError
 from cuda_repros.model.catalogue import About
+from cuda_repros.system.errors import UserError
 
 FORMAT = 1
 MAX_BYTES = 2 << 30
@@ -50,6 +50,8 @@ class CellResult(msgspec.Struct, tag="cell", kw_only=True, gc=False, omit_defaul
     is_control: bool = False
     control: str = ""  # The id of this cell's control.
     command: str = ""
+    revision: str = ""
+    device_dependent: bool = False
     observation: Observation
     verdict: Verdict
     reason: str = ""

@@ -10,7 +10,7 @@ import msgspec
 import tomli  # tomllib, but compiled: three times as fast.
 from msgspec import inspect
 
-from cuda_repros.errors import UserError, did_you_mean
+from cuda_repros.system.errors import UserError, did_you_mean
 
 FORMAT = 1
 MAX_BYTES = 1 << 20

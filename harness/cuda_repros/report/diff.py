@@ -7,7 +7,7 @@ import msgspec
 
 from cuda_repros.model.results import CellResult, Gpu, Results, Run
 from cuda_repros.report.overview import describe_failure, natural_order, problems_of
-from cuda_repros.words import counted
+from cuda_repros.system.words import counted
 
 NO_GPU = -1
 

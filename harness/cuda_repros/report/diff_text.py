@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from cuda_repros.model.results import Results
 from cuda_repros.report.diff import Change, Difference
-from cuda_repros.words import columns, counted, one_line
+from cuda_repros.system.words import columns, counted, one_line
 
 _CELLS_SHOWN = 3  # For each repro and GPU.
 _REPROS_SHOWN = 40  # For each kind of change and GPU.

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from cuda_repros.model.results import CellResult, Run
 from cuda_repros.report.overview import Overview, describe_failure, problems_of, run_labels
 from cuda_repros.report.privacy import home_hider
-from cuda_repros.words import printable
+from cuda_repros.system.words import printable
 
 _Clean = Callable[[str], str]
 _TOTALS = {"failures": "failure", "errors": "error", "skipped": "skipped"}

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from cuda_repros.report.overview import Overview, describe_failure, describe_machine
 from cuda_repros.report.privacy import home_hider
-from cuda_repros.words import counted, one_line
+from cuda_repros.system.words import counted, one_line
 
 _FINDINGS_SHOWN = 200
 # All that could start markup, a mention, a formula or an automatic link.

@@ -6,10 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, get_args
 
-from cuda_repros.errors import UserError
 from cuda_repros.model.catalogue import About, Effect
 from cuda_repros.model.results import CellResult, Results, Run, Verdict
-from cuda_repros.words import counted
+from cuda_repros.system.errors import UserError
+from cuda_repros.system.words import counted
 
 
 class Mark(NamedTuple):

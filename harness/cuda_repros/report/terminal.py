@@ -5,7 +5,7 @@ import itertools
 import typer
 
 from cuda_repros.report.overview import Mark, Overview, describe_failure, describe_machine
-from cuda_repros.words import counted, one_line
+from cuda_repros.system.words import counted, one_line
 
 _FINDINGS_SHOWN = 30
 _COLOURS = {"known": "yellow", "known-jit": "yellow", "fixed": "cyan", "pass": "green"}

@@ -7,15 +7,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from cuda_repros.build.cache import Cache
-from cuda_repros.build.compiler import Compiler, working_compiler
-from cuda_repros.build.processes import in_parallel
-from cuda_repros.errors import UserError
-from cuda_repros.files import scratch_folder
 from cuda_repros.model.architectures import Architecture
 from cuda_repros.model.matrix import DEFAULT
-from cuda_repros.toolkits.find import find_toolkits, resolve_toolkit
-from cuda_repros.toolkits.toolkit import Toolkit
+from cuda_repros.system.errors import UserError
+from cuda_repros.system.files import scratch_folder
+from cuda_repros.system.processes import in_parallel
+from cuda_repros.toolchain.cache import Cache
+from cuda_repros.toolchain.compiler import Compiler, working_compiler
+from cuda_repros.toolchain.find import find_toolkits, resolve_toolkit
+from cuda_repros.toolchain.toolkit import Toolkit
 from cuda_repros.triage.execution import DEFAULT_SECONDS, Execution
 from cuda_repros.triage.sanitizers import host_sanitizer_finding, sanitizer_finding
 from cuda_repros.triage.subject import Subject

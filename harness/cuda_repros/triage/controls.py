@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import msgspec
 
-from cuda_repros.build.images import with_phase
+from cuda_repros.engine.images import with_phase
 from cuda_repros.model.architectures import Architecture
-from cuda_repros.triage import flags as nvcc
+from cuda_repros.toolchain import flags as nvcc
 from cuda_repros.triage.targets import machine_code_instead
 from cuda_repros.triage.trial import RUN, Trial
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import msgspec
 
-from cuda_repros.build.processes import OUTPUT_CAP, run_capped
-from cuda_repros.errors import UserError
-from cuda_repros.files import scratch_folder
+from cuda_repros.system.errors import UserError
+from cuda_repros.system.files import scratch_folder
+from cuda_repros.system.processes import OUTPUT_CAP, run_capped
 
 RUN_PROGRAM = Path(__file__).with_name("run_program.sh")
 DEFAULT_SECONDS = 10.0

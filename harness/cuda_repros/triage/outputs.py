@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from cuda_repros.build.processes import OUTPUT_CAP
-from cuda_repros.errors import UserError
+from cuda_repros.system.errors import UserError
+from cuda_repros.system.processes import OUTPUT_CAP
 from cuda_repros.triage.bench import Bench, Configuration
 from cuda_repros.triage.controls import DEBUG, NO_CONTRACTION, unoptimised_host
 from cuda_repros.triage.subject import encoded

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import msgspec
 
-from cuda_repros.build.processes import in_parallel
-from cuda_repros.errors import UserError
-from cuda_repros.files import scratch_folder, write_atomically
 from cuda_repros.model.architectures import parse_architecture
+from cuda_repros.system.errors import UserError
+from cuda_repros.system.files import scratch_folder, write_atomically
+from cuda_repros.system.processes import in_parallel
+from cuda_repros.toolchain import flags as nvcc
 from cuda_repros.triage import controls
-from cuda_repros.triage import flags as nvcc
 from cuda_repros.triage.bench import REPEATS, Bench, Configuration, LiveBench
 from cuda_repros.triage.execution import RUN_PROGRAM, Execution, read_execution
 from cuda_repros.triage.outputs import unoptimised

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from cuda_repros import native
+from cuda_repros.engine import native
 from cuda_repros.model.catalogue import Repro, load_catalogue
 from cuda_repros.model.expectations import Expectation, Signature, load_expectation
 from cuda_repros.model.results import CellResult, Failure, Observation

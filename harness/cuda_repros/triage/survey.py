@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from cuda_repros.errors import UserError
+from cuda_repros.system.errors import UserError
 from cuda_repros.triage.bench import Bench, Configuration
 from cuda_repros.triage.outputs import Expected, given_output, infer_output, unoptimised
 from cuda_repros.triage.trial import RUN, Trial

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import msgspec
 
-from cuda_repros.errors import UserError
+from cuda_repros.system.errors import UserError
+from cuda_repros.toolchain import flags as nvcc
 from cuda_repros.triage import controls
-from cuda_repros.triage import flags as nvcc
 from cuda_repros.triage.bench import Bench, Configuration, LiveBench, open_bench
 from cuda_repros.triage.controls import Control
 from cuda_repros.triage.execution import DEFAULT_SECONDS

@@ -6,12 +6,12 @@ from collections import defaultdict
 
 import pytest
 
+from cuda_repros.engine.native import judge
 from cuda_repros.expect.measurements import read_measurements
+from cuda_repros.export.scaffold import PLACEHOLDER
 from cuda_repros.lookup.history import load_history
 from cuda_repros.model.catalogue import UNLINKED, load_catalogue
-from cuda_repros.native import judge
-from cuda_repros.scaffold import PLACEHOLDER
-from cuda_repros.triage.tokens import without_comments
+from cuda_repros.source.tokens import without_comments
 from support import ROOT
 
 HISTORIES = [load_history(repro) for repro in load_catalogue()]

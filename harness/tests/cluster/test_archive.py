@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from cuda_repros.build.cache import Cache
-from cuda_repros.build.harness import Harness
+from cuda_repros.engine.harness import Harness
 from cuda_repros.model.results import read_results
+from cuda_repros.toolchain.cache import Cache
 from support import call, cli, write_kernel_repro, write_repro
 
 HOST_TEST = """\

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from cuda_repros.model.versions import parse_version
-from cuda_repros.toolkits.find import resolve_toolkit
+from cuda_repros.toolchain.find import resolve_toolkit
 from support import call, cli, run_pack
 
 RELEASE = "580.65.06"

@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from cuda_repros.errors import UserError
 from cuda_repros.fleet.hostlist import fold
 from cuda_repros.fleet.merge import merge_fleet
 from cuda_repros.fleet.report import fleet_text
 from cuda_repros.fleet.slurm import Node
 from cuda_repros.model.results import Driver, Gpu
+from cuda_repros.system.errors import UserError
 from support import cli
 from support.results import cell, results
 

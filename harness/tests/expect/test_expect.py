@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cuda_repros import native
+from cuda_repros.engine import native
 from cuda_repros.expect.measurements import read_measurements
 from cuda_repros.model.expectations import Signature, load_expectation
 from cuda_repros.model.results import Observation

@@ -5,7 +5,7 @@ import itertools
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cuda_repros import native
+from cuda_repros.engine import native
 from cuda_repros.expect.measurements import Point, exact_cover, point_of, points_in
 from cuda_repros.expect.rules import fit_rules
 from cuda_repros.model.expectations import Expectation, Signature

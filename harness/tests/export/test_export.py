@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from cuda_repros.export.program import literal
-from cuda_repros.files import cache_folder
-from cuda_repros.toolkits.find import resolve_toolkit
+from cuda_repros.system.files import cache_folder
+from cuda_repros.toolchain.find import resolve_toolkit
 from support import call, cli, write_repro
 
 BAD, GOOD = "13.2.51", "12.6.85"

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from cuda_repros.toolkits import tools
-from cuda_repros.toolkits.toolkit import Toolkit
+from cuda_repros.toolchain import tools
+from cuda_repros.toolchain.toolkit import Toolkit
 from support import KERNEL, KERNEL_TEST, build, run_pack, write_kernel_repro, write_repro
 from support.slurm import wait_until
 

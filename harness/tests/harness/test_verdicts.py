@@ -2,10 +2,10 @@
 
 import pytest
 
-from cuda_repros.errors import UserError
+from cuda_repros.engine.native import judge
 from cuda_repros.model.expectations import Conditions, Expectation, Signature
 from cuda_repros.model.results import CellResult, Failure, Observation
-from cuda_repros.native import judge
+from cuda_repros.system.errors import UserError
 
 PASSED = Observation("pass", checks=1)
 

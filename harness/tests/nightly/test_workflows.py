@@ -1,6 +1,6 @@
 import os
 
-from cuda_repros.toolkits.environments import conda_environment
+from cuda_repros.toolchain.environments import conda_environment
 from support import ROOT, call
 
 

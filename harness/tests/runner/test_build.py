@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from cuda_repros.model.pack import read_manifest
-from cuda_repros.toolkits.find import resolve_toolkit
+from cuda_repros.toolchain.find import resolve_toolkit
 from support import build, call, cli, run_pack, write_kernel_repro, write_repro
 
 PTX_ONLY = 'flags = ["-ptx"]'

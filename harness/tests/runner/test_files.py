@@ -2,12 +2,12 @@
 
 import pytest
 
-from cuda_repros.errors import UserError
-from cuda_repros.files import write_output
 from cuda_repros.model.catalogue import load_repro
 from cuda_repros.model.expectations import load_expectation
 from cuda_repros.model.matrix import load_matrix
 from cuda_repros.model.results import read_results
+from cuda_repros.system.errors import UserError
+from cuda_repros.system.files import write_output
 from support import run_pack, write_repro
 from support.results import cell, results
 

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cuda_repros.toolkits.environments import create_once
+from cuda_repros.toolchain.environments import create_once
 from support import cli
 
 

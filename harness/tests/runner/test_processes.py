@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from cuda_repros.build.processes import run_capped
+from cuda_repros.system.processes import run_capped
 
 
 def test_ctrl_c_as_a_compiler_starts_leaves_no_timer_to_block_the_exit(tmp_path, monkeypatch):

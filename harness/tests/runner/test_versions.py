@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cuda_repros.engine.native import judge
 from cuda_repros.model.architectures import parse_architecture
 from cuda_repros.model.expectations import Conditions, Expectation
 from cuda_repros.model.results import CellResult, Observation
 from cuda_repros.model.versions import format_version, parse_range
-from cuda_repros.native import judge
 
 PART = st.sampled_from([0, 1, 2, 9, 10])
 VERSION = st.tuples(st.integers(11, 13), PART, PART)

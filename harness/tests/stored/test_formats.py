@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from cuda_repros.engine.native import judge
 from cuda_repros.model.catalogue import load_repro
 from cuda_repros.model.expectations import load_expectation
 from cuda_repros.model.matrix import load_matrix
 from cuda_repros.model.pack import read_manifest
 from cuda_repros.model.results import read_results
-from cuda_repros.native import judge
 from support import write_repro
 
 pytestmark = pytest.mark.parametrize("samples", sorted(Path(__file__).parent.glob("format-*")))

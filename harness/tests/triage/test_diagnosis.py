@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from cuda_repros.errors import UserError
 from cuda_repros.model.architectures import parse_architecture
+from cuda_repros.system.errors import UserError
 from cuda_repros.triage.bench import Bench
 from cuda_repros.triage.execution import Execution
 from cuda_repros.triage.sanitizers import read_finding

@@ -3,14 +3,14 @@ import subprocess
 
 import pytest
 
+from cuda_repros.reduce.case import find_case
+from cuda_repros.reduce.extraction.extract import NotExtractedError, extract
+from cuda_repros.reduce.extraction.replay import is_replay
+from cuda_repros.reduce.extraction.signature import signature_of
+from cuda_repros.reduce.extraction.zeroing import zeroed
+from cuda_repros.reduce.outline import Outline
 from cuda_repros.triage import sanitizers, trial
 from cuda_repros.triage.bench import open_bench
-from cuda_repros.triage.extraction.extract import NotExtractedError, extract
-from cuda_repros.triage.extraction.replay import is_replay
-from cuda_repros.triage.extraction.signature import signature_of
-from cuda_repros.triage.extraction.zeroing import zeroed
-from cuda_repros.triage.reduction.case import find_case
-from cuda_repros.triage.reduction.outline import Outline
 from cuda_repros.triage.subject import Subject
 from support import ROOT
 

@@ -4,15 +4,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cuda_repros.triage.reduction import edits, functions, records
-from cuda_repros.triage.reduction.clues import blamed_tokens
-from cuda_repros.triage.reduction.includes import Includes
-from cuda_repros.triage.reduction.outline import Outline
-from cuda_repros.triage.reduction.pruning import Pruner
-from cuda_repros.triage.reduction.schedule import SIMPLIFIERS, Schedule
-from cuda_repros.triage.reduction.search import Oracle, Search
-from cuda_repros.triage.reduction.slicing import slice_of
-from cuda_repros.triage.tokens import words_in
+from cuda_repros.reduce import edits, functions, records
+from cuda_repros.reduce.clues import blamed_tokens
+from cuda_repros.reduce.includes import Includes
+from cuda_repros.reduce.outline import Outline
+from cuda_repros.reduce.pruning import Pruner
+from cuda_repros.reduce.schedule import SIMPLIFIERS, Schedule
+from cuda_repros.reduce.search import Oracle, Search
+from cuda_repros.reduce.slicing import slice_of
+from cuda_repros.source.tokens import words_in
 from cuda_repros.triage.trial import gist
 
 

@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
+from cuda_repros.reduce.case import find_case
+from cuda_repros.reduce.loops import OVERRAN, with_bounded_loops
+from cuda_repros.reduce.run_oracle import RunOracle
 from cuda_repros.triage.bench import open_bench
-from cuda_repros.triage.reduction.case import find_case
-from cuda_repros.triage.reduction.loops import OVERRAN, with_bounded_loops
-from cuda_repros.triage.reduction.run_oracle import RunOracle
 from cuda_repros.triage.subject import Subject, load_subject
 from cuda_repros.triage.trial import build_only, try_subject
 from support import cli

@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from cuda_repros.errors import UserError
 from cuda_repros.model.architectures import parse_architecture
+from cuda_repros.source.tokens import without_comments
+from cuda_repros.system.errors import UserError
 from cuda_repros.triage.subject import encoded, load_subject
 from cuda_repros.triage.targets import machine_code_instead, with_target
-from cuda_repros.triage.tokens import without_comments
 from cuda_repros.triage.trial import build_arguments
 
 

@@ -1,1 +1,0 @@
-"""From repros, a matrix and toolkits to a pack."""

@@ -1,0 +1,1 @@
+"""From cases to a plan, a pack and its results."""

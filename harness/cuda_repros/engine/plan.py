@@ -1,0 +1,163 @@
+"""Decides which cells a matrix has."""
+
+import functools
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cuda_repros.model.architectures import Architecture, parse_architecture
+from cuda_repros.model.catalogue import Recipe, Repro
+from cuda_repros.model.matrix import CONTROL, DEFAULT, OPT_IN_FLAG_SETS, Matrix
+from cuda_repros.model.pack import BuildOutcome, Cell
+from cuda_repros.model.versions import Range, parse_range
+from cuda_repros.toolchain.compiler import Compiler
+
+# Where no GPU takes part, every machine builds the same cell, so its measurement holds for all.
+REFERENCE_ARCHITECTURE = Architecture(90)
+_TOOL_DEADLINE = 60
+_CODE = (".cu", ".cuh", ".cpp", ".h", ".hpp", ".inc", ".ptx")
+
+
+@dataclass(slots=True)
+class PlannedCell:
+    cell: Cell
+    repro: Repro
+    recipe: Recipe
+    compiler: Compiler
+    flags: tuple[str, ...]
+    runnable: bool  # By one of the matrix's targets; other images stay out of the pack.
+
+
+@dataclass(frozen=True)
+class Planner:
+    matrix: Matrix
+    targets: Sequence[Architecture]
+    user_flags: tuple[str, ...] = ()
+    unusable: dict[Compiler, str] = field(default_factory=dict)
+
+    def cells(self, repro: Repro, compiler: Compiler) -> Iterator[PlannedCell]:
+        for shape, recipe in repro.shapes.items():
+            if recipe.kind not in self.matrix.kinds:
+                continue
+            architectures, obstacle = self._architectures(recipe, compiler)
+            for arch in architectures:
+                for route in self._routes(recipe, arch):
+                    site = _Site(repro, shape, recipe, compiler, arch, route, self.user_flags)
+                    runnable = not recipe.needs_gpu or self._can_run(arch, route)
+                    if obstacle:
+                        skipped = site.cell(DEFAULT, (), runnable=False)
+                        skipped.cell.build = BuildOutcome("skipped", summary=obstacle)
+                        yield skipped
+                    else:
+                        yield from self._flag_sweep(site, runnable)
+
+    def _flag_sweep(self, site: "_Site", runnable: bool) -> Iterator[PlannedCell]:
+        recipe, control = site.recipe, ""
+        if recipe.has_control and runnable:
+            planned = site.cell(CONTROL, recipe.control_flags(self.user_flags), runnable)
+            planned.cell.is_control, control = True, planned.cell.id
+            yield planned
+        native = not recipe.needs_gpu or self._can_run(site.arch, "sass")
+        for name, flags in self.matrix.flag_sets().items():
+            axis = name if name in OPT_IN_FLAG_SETS else "flags"
+            no_ptx = name == "lto" and site.route == "jit"
+            if name == DEFAULT or (native and axis in recipe.swept and not no_ptx):
+                planned = site.cell(name, (*recipe.flags, *flags, *self.user_flags), runnable)
+                planned.cell.control = control
+                yield planned
+
+    def _architectures(self, recipe: Recipe, compiler: Compiler) -> tuple[list[Architecture], str]:
+        """What to build for; or one architecture, with the reason why nothing can be built."""
+        toolkit = compiler.toolkit
+        wanted = list(self.targets if recipe.needs_gpu else [REFERENCE_ARCHITECTURE])
+        if "arch" in recipe.swept:
+            wanted += [*self.targets, *map(parse_architecture, self.matrix.architectures)]
+        wanted = sorted(set(map(parse_architecture, recipe.architectures)) or set(wanted))
+        least = parse_architecture(recipe.requires.capability)
+        capable = [arch for arch in wanted if arch.capability >= least.capability]
+        if not capable and not recipe.needs_gpu:
+            capable = [least]
+        supported = [arch for arch in capable if toolkit.supports(arch)]
+        if compiler in self.unusable:
+            obstacle = self.unusable[compiler]
+        elif toolkit.number not in parse_range(recipe.requires.toolkit):
+            obstacle = f"needs toolkit {recipe.requires.toolkit}"
+        elif not capable:
+            obstacle = f"needs {least} or later"
+        elif not supported:
+            obstacle = f"nvcc {toolkit.version} does not support {capable[0]}"
+        else:
+            return supported, ""
+        return [next((arch for arch in wanted if arch in self.targets), wanted[0])], obstacle
+
+    def _routes(self, recipe: Recipe, arch: Architecture) -> list[str]:
+        if not recipe.needs_gpu:
+            return ["build" if recipe.kind == "compile" else "host"]
+        routes: list[str] = [route for route in self.matrix.routes if route in recipe.routes]
+        # PTX that no target runs says nothing that its SASS cell does not.
+        if "sass" in routes and not self._can_run(arch, "jit"):
+            return ["sass"]
+        return routes
+
+    def _can_run(self, arch: Architecture, route: str) -> bool:
+        lowest, highest = arch.runs_on(route)
+        return any(lowest <= target.capability <= highest for target in self.targets)
+
+
+@functools.cache
+def _code_of(folder: Path) -> str:
+    files = (path for path in sorted(folder.rglob("*")) if path.suffix in _CODE)
+    return hashlib.sha256(b"\0".join(path.read_bytes() for path in files)).hexdigest()
+
+
+@functools.cache
+def _revision(folder: Path, flags: tuple[str, ...], env: tuple[tuple[str, str], ...]) -> str:
+    """A machine holds a cell to its past only while it is the same test."""
+    return hashlib.sha256(repr((_code_of(folder), flags, env)).encode()).hexdigest()[:12]
+
+
+@dataclass(frozen=True)
+class _Site:
+    """Everything about a cell but its flags."""
+
+    repro: Repro
+    shape: str
+    recipe: Recipe
+    compiler: Compiler
+    arch: Architecture
+    route: str
+    user_flags: tuple[str, ...]
+
+    def cell(self, flag_set: str, flags: tuple[str, ...], runnable: bool) -> PlannedCell:
+        recipe, toolkit, host = self.recipe, self.compiler.toolkit, self.compiler.host
+        # Nothing was measured under the user's flags, so these cells must not pass for measured.
+        flag_set += "+user" * bool(self.user_flags)
+        name = f"{self.repro.id}:{self.shape}" if self.shape else self.repro.id
+        cell = Cell(
+            id=f"{name}/{toolkit.version}/{host.name}/{self.arch}/{flag_set}/{self.route}",
+            repro=self.repro.id,
+            shape=self.shape,
+            kind=recipe.kind,
+            toolkit=toolkit.version,
+            host=host.name,
+            arch=str(self.arch),
+            flags=flag_set,
+            route=self.route,
+            tool=recipe.tool or "",
+            env=recipe.env,
+            faults=recipe.faults,
+            isolated=recipe.isolated,
+            device_dependent=recipe.device_dependent,
+            revision=_revision(self.repro.folder, flags, tuple(recipe.env.items())),
+        )
+        cell.deadline = recipe.deadline or (_TOOL_DEADLINE if recipe.tool else cell.deadline)
+        if recipe.needs_gpu:
+            cell.runs_on = self.arch.runs_on(self.route)
+            # SASS and the runtime work on any driver of their major version. PTX needs its own,
+            # and so do the tools, whose back ends are part of the driver.
+            major, minor = toolkit.number[:2]
+            oldest = (major, minor) if self.route == "jit" or recipe.tool else (major,)
+            required = parse_range(recipe.requires.driver)
+            cell.drivers = Range(max(oldest, required.start), required.below)
+        return PlannedCell(cell, self.repro, recipe, self.compiler, flags, runnable)

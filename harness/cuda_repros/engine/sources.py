@@ -1,0 +1,51 @@
+"""The files of a compile, read once, so that a step's key and its input cannot differ."""
+
+import functools
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from cuda_repros.model.catalogue import Repro
+from cuda_repros.system.errors import UserError
+from cuda_repros.toolchain.cache import key_of
+
+MAX_BYTES = 16 << 20
+
+
+@dataclass(frozen=True)
+class Sources:
+    files: dict[str, bytes]
+    compiled: tuple[str, ...]
+
+    @functools.cached_property
+    def key(self) -> str:
+        return key_of(
+            [(name, hashlib.sha256(text).hexdigest()) for name, text in self.files.items()]
+        )
+
+    @staticmethod
+    def reachable(source: str, files: dict[str, bytes]) -> "Sources":
+        """A source with those of `files` that it includes, directly or not."""
+        names = [source]
+        for name in names:
+            included = re.findall(r'^#include "(.+)"', files[name].decode(), re.MULTILINE)
+            names += [header for header in included if header in files and header not in names]
+        return Sources({name: files[name] for name in names}, (source,))
+
+    @staticmethod
+    def of(repro: Repro, *, for_test: bool = False) -> "Sources":
+        """What nvcc sees, which is never the assertion; or what the assertion's compiler sees."""
+        files = {}
+        for path in sorted(repro.folder.rglob("*")):
+            foreign = path.suffix == ".cu" if for_test else path.name == "test.cpp"
+            if path.is_file() and not foreign and path.name != "repro.toml":
+                if path.stat().st_size > MAX_BYTES:
+                    raise UserError(f"{path}: larger than the limit of {MAX_BYTES >> 20} MiB")
+                files[str(path.relative_to(repro.folder))] = path.read_bytes()
+        return Sources(files, ("test.cpp",) if for_test else tuple(repro.sources))
+
+    def copy_to(self, folder: Path) -> None:
+        for name, content in self.files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)

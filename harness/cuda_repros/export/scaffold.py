@@ -1,0 +1,174 @@
+"""`new`: the three files of a repro, from a template or from a user's file."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import get_args
+
+import tomlkit
+
+from cuda_repros.engine.plan import REFERENCE_ARCHITECTURE
+from cuda_repros.export.of_file import failing_stage, flattened_arguments, sweep_failing
+from cuda_repros.model.catalogue import FOUND_HERE, NAME, Stage, check_flags, find_repros
+from cuda_repros.source.tokens import without_comments
+from cuda_repros.system.errors import UserError
+from cuda_repros.system.files import DATA
+from cuda_repros.toolchain import flags as nvcc
+from cuda_repros.triage.subject import Subject, encoded
+from cuda_repros.triage.sweep import Sweep
+from cuda_repros.triage.trial import RUN
+
+PLACEHOLDER = "TODO"
+
+_STAGE_OF = {"host-compiler": "front-end", "driver-jit": "ptxas", "host-linker": "front-end"}
+_COMPONENT_OF = {"nvlink": "linker", "sanitizer": "tools", "debugger": "tools"}
+_CALL = """\
+  const auto out = gpu.{output}<int>(1);
+  gpu.{call}, 41, out);
+  EXPECT_HOLDS(out, {{42}});
+"""
+_KERNEL = "__global__ void add_one(int x, int* out) { *out = x + 1; }\n"
+_TEMPLATES = {
+    "compile": ("// Valid code that nvcc should build.\n", ""),
+    "kernel": (f'extern "C" {_KERNEL}', _CALL.format(output="output", call='launch("add_one", {}')),
+    "runtime": (
+        f'{_KERNEL}\nextern "C" cudaError_t start(int x, int* out) {{\n'
+        "  add_one<<<1, 1>>>(x, out);\n  return cudaGetLastError();\n}\n",
+        _CALL.format(output="output", call='call("start"'),
+    ),
+    "host": (
+        'extern "C" int add_one(int x, int* out) {\n  *out = x + 1;\n  return 0;\n}\n',
+        _CALL.format(output="host_output", call='call("add_one"'),
+    ),
+}
+
+
+class Scaffold:
+    def __init__(self, name: str, catalogue: Path | None, component: str | None) -> None:
+        for word in filter(None, (name, component)):
+            if not NAME.fullmatch(word):
+                raise UserError(f"'{word}' must be lower-case words joined by hyphens")
+        if catalogue is None and not (DATA / "pyproject.toml").exists():
+            raise UserError("name a folder for your repros with --catalogue")
+        self._name, self._root, self._component = name, catalogue or DATA, component
+        existing = find_repros([self._root] if (self._root / "repros").is_dir() else [])
+        if name in existing:
+            raise UserError(f"a repro of that id exists: {existing[name]}")
+
+    def from_template(self, kind: str, flags: Sequence[str]) -> Path:
+        if kind not in _TEMPLATES:
+            raise UserError(f"the kind '{kind}' is not one of {', '.join(_TEMPLATES)}")
+        try:
+            check_flags(flags)
+        except ValueError as error:
+            raise UserError(str(error)) from error
+        source, body = _TEMPLATES[kind]
+        compiles = kind == "compile"
+        settings: dict[str, object] = {
+            "stage": "ptxas" if kind == "kernel" else "front-end",
+            "effect": "rejects-valid" if compiles else "wrong-answer",
+            "kind": kind,
+            "flags": list(flags),
+            "control": ["-Xptxas", "-O0"] if kind == "kernel" else ["-DWORKAROUND"],
+        }
+        return self._write(settings, {"repro.cu": source}, body)
+
+    def from_file(self, subject: Subject, toolkits: Sequence[str], arch: str | None) -> Path:
+        found = sweep_failing(subject, toolkits, arch)
+        runs = failing_stage(found) == RUN
+        flags = found.fewest_flags if found.toolkit else found.flags
+        options = nvcc.options_in(flattened_arguments(subject, flags))
+        files = _parts_of(subject, nvcc.inputs_in(flags))
+        own_flags = nvcc.words_of(option for option in options if not nvcc.is_input(option))
+        in_linking = found.stage in ("nvlink", "host-linker") or nvcc.links_device_code(flags)
+        if subject.is_program and in_linking and not runs:
+            own_flags += ("-link",)  # A `compile` repro would stop at -c, and pass.
+        stage = _STAGE_OF.get(found.stage, found.stage)
+        settings: dict[str, object] = {
+            "stage": stage if stage in get_args(Stage) else "front-end",
+            "effect": "wrong-answer" if runs else _effect_of(found.signature),
+            "kind": _kind_of(subject) if runs else "compile",
+            "flags": list(nvcc.without(own_flags, nvcc.ARCHITECTURE)),
+            **_control_of(found),
+        }
+        if not runs:
+            named = re.findall(
+                r"(?:sm|compute)_(\w+)", " ".join(nvcc.only(flags, nvcc.ARCHITECTURE))
+            )
+            architectures = sorted({f"sm_{name}" for name in named})
+            if architectures != [str(REFERENCE_ARCHITECTURE)]:
+                settings["architectures"] = architectures
+            return self._write(settings, {"repro.cu": subject.flattened.text} | files, "")
+        body = '  EXPECT_STATUS("exit status", gpu.try_call("run_program"), 0);\n'
+        if found.right_output is not None:
+            pattern = "^" + re.sub(r"[][\\.^$*+?(){}|]", r"\\\g<0>", found.right_output) + "$"
+            quoted = json.dumps(pattern, ensure_ascii=False)
+            body += f'  EXPECT_MATCH("output", gpu.printed(), {quoted});\n'
+        source = _main_as_entry_point(subject.flattened.text)
+        return self._write(settings | {"isolated": True}, {"repro.cu": source} | files, body)
+
+    def _write(self, settings: dict[str, object], files: dict[str, str], body: str) -> Path:
+        stage = str(settings["stage"])
+        component = self._component or _COMPONENT_OF.get(stage, stage)
+        words = dict.fromkeys(("title", "mechanism", "workaround"), PLACEHOLDER)
+        given = {key: value for key, value in settings.items() if value}
+        files["repro.toml"] = tomlkit.dumps({**words, "source": FOUND_HERE, **given})
+        if body:
+            identifier = self._name.replace("-", "_")
+            files["test.cpp"] = f'#include "repro.hpp"\n\nREPRO({identifier}) {{\n{body}}}\n'
+        folder = self._root / "repros" / component / self._name
+        folder.mkdir(parents=True)
+        for name, text in files.items():
+            (folder / name).write_bytes(encoded(text))
+        return folder
+
+
+def _parts_of(subject: Subject, paths: Sequence[str]) -> dict[str, str]:
+    parts: dict[str, str] = {}
+    for number, path in enumerate(paths, start=1):
+        name = f"{Path(path).stem}_part.cu"
+        parts[f"{number}_{name}" if name in parts else name] = subject.further_source(path)
+    return parts
+
+
+def _effect_of(signature: str) -> str:
+    if "the cap on" in signature:
+        return "hang"
+    return "crash" if re.search("crashed|internal|assert", signature, re.I) else "rejects-valid"
+
+
+def _kind_of(subject: Subject) -> str:
+    uses_gpu = re.search(
+        r"<<<|\bcuda[A-Z]|\b(cub|thrust)::", without_comments(subject.flattened.text)
+    )
+    return "runtime" if uses_gpu else "host"
+
+
+def _control_of(found: Sweep) -> dict[str, object]:
+    for control in found.avoided_by:
+        if not nvcc.only(control.add, nvcc.ARCHITECTURE):
+            return {"control": list(control.add), "control_drops": list(control.drop)}
+    return {"control": ["-DWORKAROUND"]}
+
+
+def _main_as_entry_point(source: str) -> str:
+    """Only `main` may end without a return, so the renamed function gets one."""
+    code = re.sub(
+        r"\"(\\.|[^\"\n])*\"|'(\\.|[^'\n])'", lambda m: " " * len(m[0]), without_comments(source)
+    )
+    head = re.search(r"\bmain(\s*\(([^)]*)\)[^{;]*)\{", code)
+    depth = 0
+    for brace in re.compile("[{}]").finditer(code, head.end() - 1) if head else ():
+        depth += 1 if brace[0] == "{" else -1
+        if head and depth == 0:
+            arguments = "1, arguments" if "," in head[2] else ""
+            const = "const " * bool(re.search(r"const\s+char|char\s+const", head[2]))
+            setup = f'  {const}char name[] = "repro", *arguments[] = {{name, nullptr}};\n'
+            setup *= bool(arguments)
+            return (
+                f"{source[: head.start()]}program{source[head.start(1) : brace.start()]}"
+                f"  return 0;\n{source[brace.start() :]}\n"
+                f'extern "C" int run_program() {{\n{setup}  return program({arguments});\n}}\n'
+            )
+    raise UserError('cannot find where `main` ends; turn it into an extern "C" function by hand')

@@ -1,0 +1,93 @@
+"""The test for a failed build."""
+
+import functools
+import re
+
+from cuda_repros.reduce.case import Case
+from cuda_repros.reduce.search import Oracle
+from cuda_repros.reduce.shortcuts import (
+    SLIM_RUNTIME,
+    WITHOUT_MATH,
+    Builder,
+    LeanRuntime,
+    shortcuts_for,
+)
+from cuda_repros.reduce.warnings import strict_flags
+from cuda_repros.system.processes import in_parallel
+from cuda_repros.triage.plain_cxx import objections
+from cuda_repros.triage.trial import COMPILE_SECONDS, SOURCE, Trial, build_only, gist
+
+_FRONT_END_ERROR = re.compile(r"^\S.*\(\d+\): (error\b.*)", re.MULTILINE)
+_HANG = "did not end"
+
+
+class BuildOracle(Oracle):
+    """The same first error, no new one, and a good configuration that still builds it."""
+
+    def __init__(self, case: Case, text: str, jobs: int) -> None:
+        super().__init__()
+        self._bad, self._good, self._jobs = case.bad, case.good, jobs
+        failure = case.bad.trial
+        self._errors = _errors(failure)
+        # Every candidate that keeps a hang has to run out of time, so that time is cut short.
+        patience = 10 + 5 * (case.good.trial.cpu_seconds if case.good else 0)
+        hangs = failure.signature.startswith(_HANG)
+        self._cpu_seconds = min(int(patience), COMPILE_SECONDS) if hangs else COMPILE_SECONDS
+        self._build = functools.lru_cache(self._build_afresh)
+        self._shortcut, self._strict = self._cheapest_way(text)
+        self._lean = LeanRuntime(SLIM_RUNTIME, WITHOUT_MATH)
+        # What gets past the front end is valid, so only its errors need a witness every time.
+        self._doubtful = failure.stage in ("preprocessor", "front-end")
+        self._asks_host = not case.good and failure.stage in ("front-end", "host-compiler")
+
+    def _cheapest_way(self, text: str) -> tuple[Builder, tuple[str, ...]]:
+        for shortcut in (*shortcuts_for(self._bad.trial.stage), build_only):
+            build = functools.partial(self._build, shortcut, False, text)
+            strict = strict_flags(build, self._fails_alike)
+            if self._fails_alike(build(strict)):
+                break
+        return shortcut, strict
+
+    def quick(self, text: str) -> bool:
+        holds, self._said[hash(text)] = self._attempt(text, self._lean.flags)
+        return holds
+
+    def speed_up(self, text: str) -> None:
+        self._lean.improve(text, functools.partial(self._attempt, text))
+
+    def thorough(self, text: str) -> bool:
+        checks = in_parallel(lambda check: check(text), (self._fails, self._is_valid), self._jobs)
+        return all(dict(checks).values())
+
+    def _fails(self, text: str) -> bool:
+        return self._fails_alike(self._build(build_only, False, text, ()))
+
+    def _is_valid(self, text: str) -> bool:
+        if self._asks_host:
+            found = objections(self._bad.holding(text), self._bad.compiler)
+            return not found or found <= self._objections_to_the_original
+        return not self._good or self._build(build_only, True, text, ()).outcome == "pass"
+
+    @functools.cached_property
+    def _objections_to_the_original(self) -> set[str]:
+        return objections(self._bad.subject, self._bad.compiler)
+
+    def _attempt(self, text: str, lean: tuple[str, ...]) -> tuple[bool, str]:
+        trial = self._build(self._shortcut, False, text, (*lean, *self._strict))
+        holds = self._fails_alike(trial)
+        if holds and self._good and self._doubtful:
+            holds = self._build(self._shortcut, True, text, lean).outcome == "pass"
+        return holds, trial.output.replace(str(self._bad.subject.path), SOURCE)
+
+    def _fails_alike(self, trial: Trial) -> bool:
+        return trial.fails_like(self._bad.trial) and _errors(trial) <= self._errors
+
+    def _build_afresh(
+        self, builder: Builder, on_good_side: bool, text: str, more_flags: tuple[str, ...]
+    ) -> Trial:
+        side = self._good if on_good_side and self._good else self._bad
+        return builder(side.holding(text, *more_flags), side.compiler, self._cpu_seconds)
+
+
+def _errors(trial: Trial) -> set[str]:
+    return set(map(gist, _FRONT_END_ERROR.findall(trial.output)))

@@ -1,0 +1,244 @@
+"""`reduce` from start to end: the time limit, the output file, and resuming."""
+
+import contextlib
+import signal
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from cuda_repros.reduce.build_oracle import BuildOracle
+from cuda_repros.reduce.case import Case, find_case
+from cuda_repros.reduce.extraction.extract import NotExtractedError, extract
+from cuda_repros.reduce.extraction.replay import is_replay
+from cuda_repros.reduce.layout import find_formatter, tidy
+from cuda_repros.reduce.run_oracle import RunOracle
+from cuda_repros.reduce.schedule import Schedule
+from cuda_repros.reduce.search import DriftedError, Oracle, Search, size_of
+from cuda_repros.source.tokens import without_comments
+from cuda_repros.system.errors import UserError
+from cuda_repros.system.files import cache_folder, write_output
+from cuda_repros.system.processes import default_jobs
+from cuda_repros.toolchain import flags as nvcc
+from cuda_repros.toolchain.cache import key_of
+from cuda_repros.triage.bench import open_bench
+from cuda_repros.triage.execution import DEFAULT_SECONDS, printable
+from cuda_repros.triage.subject import Subject, encoded, read_source
+from cuda_repros.triage.trial import RUN
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReduceRequest:
+    subject: Subject
+    output: Path
+    toolkits: Sequence[str] = ()
+    good: str | None = None
+    control: Sequence[str] = ()
+    arch: str | None = None
+    timeout: float = DEFAULT_SECONDS
+    right_output: str | None = None
+    time_limit: float | None = None
+    resume: bool | None = None  # By default, if the output file came from this input.
+    jobs: int | None = None
+
+
+class Reduction(msgspec.Struct, kw_only=True):
+    output: str
+    ended: Literal["finished", "time-limit", "interrupted"] = "finished"
+    bad: str = ""
+    good: str = ""
+    stage: str = ""
+    signature: str = ""
+    original_lines: int
+    lines: int = 0  # 0 until the output is written.
+    bytes: int = 0
+    resumed: bool = False
+    tests: int = 0
+    seconds: float = 0.0
+    notes: list[str] = []
+
+
+class _OutOfTime(BaseException):
+    pass
+
+
+def reduce_file(request: ReduceRequest) -> Reduction:
+    _check_output(request)
+    return _Reducer(request).run()
+
+
+def _check_output(request: ReduceRequest) -> None:
+    output, subject = request.output, request.subject
+    if output.is_dir() or not output.absolute().parent.is_dir():
+        raise UserError(f"{output} must name a file in a folder that exists")
+    others = list(map(Path, nvcc.inputs_in(subject.flags)))
+    for path in (subject.path, *subject.headers, *others):
+        if output.exists() and output.samefile(path):
+            raise UserError(f"{output} is part of the input, which is never changed; name another")
+
+
+class _Reducer:
+    def __init__(self, request: ReduceRequest) -> None:
+        self._request, self._subject = request, request.subject.flattened
+        self._jobs = request.jobs or default_jobs()
+        self._started = time.monotonic()
+        lines = self._subject.text.count("\n")
+        self._result = Reduction(output=str(request.output), original_lines=lines)
+        self._search: Search | None = None
+        self._pass = ""
+        # Its presence says that the output file came from this input.
+        given = key_of(self._subject.text, self._subject.flags, str(request.output.resolve()))
+        self._receipt = cache_folder("reductions") / given
+
+    def run(self) -> Reduction:
+        result = self._result
+        try:
+            self._within_limit()
+        except KeyboardInterrupt:
+            result.ended = "interrupted"
+        if result.ended == "time-limit" and not result.lines:
+            raise UserError("the time limit came before the failure had been confirmed; raise it")
+        result.tests = self._search.tests if self._search else 0
+        result.seconds = round(time.monotonic() - self._started, 1)
+        if sys.stderr.isatty():
+            print(file=sys.stderr)
+        return result
+
+    def _within_limit(self) -> None:
+        with self._deadline():
+            self._search = self._prepare()
+        if search := self._search:
+            is_program = self._result.stage == RUN
+            # The last steps need time to be confirmed.
+            with self._deadline(reserve=1.5 * search.check_seconds):
+                Schedule(search, is_program, self._announce, self._result.notes).run()
+            with self._deadline(), contextlib.suppress(DriftedError):
+                search.confirm()
+
+    @contextlib.contextmanager
+    def _deadline(self, reserve: float = 0.0) -> Iterator[None]:
+        def ring(*_: object) -> None:
+            raise _OutOfTime
+
+        if limit := self._request.time_limit:
+            signal.signal(signal.SIGALRM, ring)
+            left = self._started + limit - time.monotonic()
+            signal.setitimer(signal.ITIMER_REAL, max(left - min(reserve, left / 2), 0.01))
+        try:
+            yield
+        except _OutOfTime:
+            self._result.ended = "time-limit"
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+
+    def _prepare(self) -> Search:
+        request, result = self._request, self._result
+        case = self._find_case()
+        result.bad, result.good = str(case.bad), str(case.good or "")
+        result.stage, result.signature = case.bad.trial.stage, case.bad.trial.signature
+        _say(f"Bad:  {result.bad} ({result.stage}: {result.signature})")
+        _say(f"Good: {result.good or 'none was found'}")
+        earlier = self._earlier_result()
+        if earlier is None:
+            self._publish(self._subject.text)
+        if not case.good:
+            result.notes.append(
+                "No toolkit or flag avoids the failure, so only its message was held. Check that "
+                "the reduced code is still right, or name a good configuration with --control."
+            )
+        if not find_formatter():
+            result.notes.append("clang-format is not installed, so the layout is the input's.")
+        if earlier is None:
+            return self._best_search(without_comments(self._subject.text), case, confirmed=True)
+        _say(f"Resuming from {request.output}")
+        result.resumed = True
+        try:
+            if result.stage == RUN and case.good and is_replay(earlier):
+                case = case.for_replay(earlier, request.timeout)
+            return self._best_search(earlier, case, confirmed=False)
+        except UserError as error:
+            raise UserError(f"{request.output}: {error}; --restart replaces it") from error
+
+    def _best_search(self, text: str, case: Case, *, confirmed: bool) -> Search:
+        whole = self._search_from(text, case, confirmed=confirmed)  # It refuses a program at fault.
+        failure, timeout = case.bad.trial.execution, self._request.timeout
+        ends_on_gpu = failure and failure.driver == "loaded" and failure.status is not None
+        if case.replays or not case.good or not ends_on_gpu:
+            return whole
+        _say("Looking for the kernel that goes wrong")
+        try:
+            kernel, replay = extract(case, text, timeout, self._jobs)
+            if size_of(replay) >= size_of(text):
+                raise NotExtractedError(f"it is no longer than a replay of {kernel}")
+            search = self._search_from(replay, case.for_replay(replay, timeout), confirmed=False)
+        except (NotExtractedError, UserError) as error:
+            _say(f"Reducing the whole program: {error}")
+            return whole
+        self._result.notes.append(
+            f"The program's own main gave way to one that repeats a launch of {kernel}."
+        )
+        return search
+
+    def _search_from(self, text: str, case: Case, *, confirmed: bool) -> Search:
+        started, notes = time.monotonic(), list[str]()
+        oracle: Oracle = (
+            RunOracle(case, text, self._request.timeout, self._jobs, notes)
+            if case.bad.trial.stage == RUN
+            else BuildOracle(case, text, self._jobs)
+        )
+        self._result.notes += (note for note in notes if note not in self._result.notes)
+        search = Search(oracle, self._jobs, tidy, self._publish)
+        setting_up = time.monotonic() - started
+        if not search.start_from(text, confirmed=confirmed):
+            raise UserError("the failure did not show again")
+        search.check_seconds = setting_up  # It takes about as long as a thorough check.
+        return search
+
+    def _find_case(self) -> Case:
+        request = self._request
+        settings = (request.arch, request.timeout, self._jobs)
+        with contextlib.ExitStack() as stack:
+            bench = stack.enter_context(open_bench(self._subject, request.toolkits, *settings))
+            good = None
+            if request.good:
+                good = stack.enter_context(open_bench(bench.subject, [request.good], *settings))
+            _say(f"Looking for the failure in {', '.join(bench.versions)}")
+            return find_case(bench, request.right_output, good, request.control)
+
+    def _earlier_result(self) -> str | None:
+        output = self._request.output
+        resume = self._receipt.exists() if self._request.resume is None else self._request.resume
+        if not resume or not output.is_file():
+            return None
+        text = read_source(output)
+        self._result.lines, self._result.bytes = text.count("\n"), len(encoded(text))
+        return text
+
+    def _publish(self, text: str) -> None:
+        write_output(self._request.output, encoded(text))
+        self._receipt.touch()
+        shorter = text.count("\n") != self._result.lines
+        self._result.lines, self._result.bytes = text.count("\n"), len(encoded(text))
+        if shorter or sys.stderr.isatty():
+            self._show_progress()
+
+    def _announce(self, name: str) -> None:
+        self._pass = name
+        if sys.stderr.isatty():
+            self._show_progress()
+
+    def _show_progress(self) -> None:
+        seconds, tests = time.monotonic() - self._started, self._search.tests if self._search else 0
+        line = f"{seconds:5.0f} s {self._result.lines:6} lines {tests:6} tests  {self._pass}"
+        if sys.stderr.isatty():
+            print(f"{line}\x1b[K", end="\r", file=sys.stderr, flush=True)
+        else:
+            _say(line.rstrip())
+
+
+def _say(line: str) -> None:
+    print(printable(line) + "\x1b[K" * sys.stderr.isatty(), file=sys.stderr, flush=True)

@@ -1,0 +1,256 @@
+"""The test for a program that builds and then goes wrong."""
+
+import re
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from cuda_repros.reduce.case import Case, Side
+from cuda_repros.reduce.loops import OVERRAN, loop_seconds, with_bounded_loops
+from cuda_repros.reduce.search import Oracle
+from cuda_repros.reduce.shortcuts import WITHOUT_MATH, LeanRuntime, stop_at
+from cuda_repros.reduce.warnings import STRICT_FLAGS, strict_flags
+from cuda_repros.source.tokens import words_in
+from cuda_repros.system.errors import UserError
+from cuda_repros.system.files import scratch_folder
+from cuda_repros.system.processes import in_parallel
+from cuda_repros.toolchain.flags import links_device_code
+from cuda_repros.triage import controls, sanitizers
+from cuda_repros.triage.execution import Execution
+from cuda_repros.triage.outputs import NUMBER, WRONG_OUTPUT, Expected
+from cuda_repros.triage.subject import Subject
+from cuda_repros.triage.trial import COMPILE_SECONDS, PROGRAM, build_in, build_only, run_built
+
+Check = Callable[[str], str | None]  # A finding, "" when there is none, None when it cannot tell.
+
+
+class RunOracle(Oracle):
+    """The bad build ends as before and prints the same kind of wrong line; the good one passes.
+
+    The first to run is always a guarded build of the good side: warnings of undefined behaviour
+    are errors, the host's code is sanitized, and loops on the GPU have a time limit.
+    """
+
+    def __init__(self, case: Case, text: str, timeout: float, jobs: int, notes: list[str]) -> None:
+        """`text` is where the reduction starts: the whole file, or an earlier result."""
+        super().__init__()
+        self._bad, self._good, self._timeout, self._jobs = case.bad, case.good, timeout, jobs
+        self._guarded = case.good or case.bad
+        failure, usual = case.bad.trial.execution, self._guarded.trial.execution
+        assert failure and usual
+        self._failure = failure
+        self._by_output = case.bad.trial.signature == WRONG_OUTPUT
+        self._holds_numbers = case.replays or case.sides_differ_in_source
+        rows = enumerate(failure.stdout.strip().splitlines(keepends=True))
+        steady = "".join(line for row, line in rows if row not in case.varying_rows)
+        wrong = self._wrong_lines(replace(failure, stdout=steady), usual if case.good else None)
+        self._telltale = next(iter(wrong), None)
+        self._deadline = min(timeout, 3 + (4 + jobs) * usual.seconds)
+        self._loop_seconds = (
+            loop_seconds(self._guarded.trial) if failure.driver == "loaded" else 0.0
+        )
+        self._strict: Sequence[str] = STRICT_FLAGS
+        self._host_flags: Sequence[str] = sanitizers.host_flags(self._guarded.compiler)
+        self._spare_cores = threading.Semaphore(jobs // 4)
+        flags = (*case.bad.subject.flags, *self._guarded.subject.flags)
+        self._shortcut = () if links_device_code(flags) else ("--no-device-link",)
+        self._one_queue = sanitizers.one_queue(case.bad.subject)
+        self._fails_cleanly = False
+        self._lean = LeanRuntime(WITHOUT_MATH)
+        self._original = words_in(text)
+        self._checks = self._calibrate(text, notes)
+
+    def plausible(self, text: str) -> bool:
+        subject, compiler = (
+            self._guarded.holding(text, *self._strict, *self._lean.flags),
+            self._guarded.compiler,
+        )
+        trial = stop_at("-ptx", subject, compiler, COMPILE_SECONDS)
+        self._said[hash(text)] = trial.output
+        return trial.outcome != "fail"
+
+    def quick(self, text: str) -> bool:
+        return self._is_original(text) or self._holds(text, self._lean.flags)
+
+    def _holds(self, text: str, lean: tuple[str, ...]) -> bool:
+        with scratch_folder() as scratch, ThreadPoolExecutor(1) as beside:
+            folder, compiler = Path(scratch), self._bad.compiler
+            bad = self._bad.holding(text, *self._shortcut, *lean)
+            early = None
+            if self._spare_cores.acquire(blocking=False):
+                early = beside.submit(build_in, folder, bad, compiler)
+                early.add_done_callback(lambda _: self._spare_cores.release())
+            first = self._guarded_run(text, self._deadline, lean)
+            if not first or not self._is_sound(first):
+                return False
+            if (early.result() if early else build_in(folder, bad, compiler)).outcome != "pass":
+                return False
+            right = first if self._good else None
+            if self._fails_cleanly:
+                return self._fails_under_sanitizer(folder, text, right, self._deadline)
+            return self._is_the_failure(run_built(folder, compiler, self._deadline), right)
+
+    def speed_up(self, text: str) -> None:
+        self._lean.improve(text, lambda flags: (self._holds(text, flags), ""))
+
+    def thorough(self, text: str) -> bool:
+        if self._is_original(text):
+            return True
+        return all(finding == "" for finding in self._findings(self._checks, text).values())
+
+    def _is_original(self, text: str) -> bool:
+        return words_in(text) == self._original and "__LINE__" not in text
+
+    def _findings(self, checks: Sequence[Check], text: str) -> dict[Check, str | None]:
+        return dict(in_parallel(lambda check: check(text), checks, self._jobs))
+
+    def _calibrate(self, text: str, notes: list[str]) -> list[Check]:
+        """Returns the thorough checks that can vouch for the whole file."""
+        checks: list[Check] = [self._fails_again, self._passes_again]
+        probes: list[Check] = [self._fit_guards]
+        if self._failure.driver == "loaded":
+            checks += [self._sanitize_device, self._passes_unoptimised]
+            probes += [self._try_sanitizing_bad] * (self._failure.status is not None)
+        findings = self._findings([*probes, *checks], text)
+        if findings[self._fails_again] or findings[self._passes_again]:
+            raise UserError("the program does not fail, and pass, in the same way every time")
+        for finding in (findings[self._fit_guards], findings.get(self._sanitize_device)):
+            if finding:
+                raise UserError(
+                    f"the program has a fault of its own; mend it first. From {finding}"
+                )
+        if findings[self._fit_guards] is None:
+            notes.append("The host's sanitizers could not check this program, or its reductions.")
+        if findings.get(self._sanitize_device, "") is None:
+            notes.append("compute-sanitizer could not check this program, or its reductions.")
+        return [check for check in checks if findings[check] == ""]
+
+    def _fit_guards(self, text: str) -> str | None:
+        """Gives up the warnings and the host's sanitizers if the whole file cannot bear them."""
+        side, run = self._guarded, self._guarded_run(text, self._timeout)
+        if run is None:
+            self._strict = strict_flags(
+                lambda flags: build_only(side.holding(text, *flags), side.compiler),
+                lambda trial: trial.outcome == "pass",
+            )
+            run = self._guarded_run(text, self._timeout)
+        if run and (finding := sanitizers.read_host_finding(run)):
+            return finding
+        if run and self._is_sound(run):
+            self._deadline = max(self._deadline, min(self._timeout, 3 * run.seconds))
+            return ""
+        self._host_flags = ()
+        if (run := self._guarded_run(text, self._timeout)) and self._is_sound(run):
+            return None
+        raise UserError(
+            "the file's loops cannot be given the time limit that keeps a candidate from blocking "
+            "the GPU; a declaration as the condition of a `while` is one cause"
+        )
+
+    def _guarded_run(self, text: str, seconds: float, lean: Sequence[str] = ()) -> Execution | None:
+        subject = self._guarded.holding(
+            text, *self._shortcut, *self._strict, *self._host_flags, *lean
+        )
+        if self._loop_seconds:
+            subject = with_bounded_loops(subject, self._loop_seconds)
+        tool = (*self._one_queue, *sanitizers.HOST_ENVIRONMENT)
+        runs = _runs(self._guarded, subject, seconds, tool=tool)
+        return runs[0] if runs else None
+
+    def _is_sound(self, run: Execution) -> bool:
+        ended_well = run.status == 0 if self._good else run.status is not None
+        return ended_well and OVERRAN not in run.stdout and sanitizers.read_host_finding(run) == ""
+
+    def _is_the_failure(self, run: Execution, right: Execution | None) -> bool:
+        if (run.status, run.driver) != (self._failure.status, self._failure.driver):
+            return False
+        return self._telltale is None or self._telltale in self._wrong_lines(run, right)
+
+    def _wrong_lines(self, run: Execution, right: Execution | None) -> list[str]:
+        """Those that the good build does not print, without their numbers. The numbers stay
+        where only they tell the bug: the sides build different texts, or it is a replay."""
+        if right is None:
+            return _lines(run)[-1:]
+        rights = set(_lines(right))
+        wrong = [line for line in _lines(run) if line not in rights]
+        if self._by_output and not wrong and set(_lines(run)) != rights:
+            return [""]  # A line is missing.
+        # One that the good build prints too, with other numbers, may only be a count.
+        common = set(map(_shape, rights))
+        wrong.sort(key=lambda line: _shape(line) in common)
+        return wrong if self._holds_numbers else list(map(_shape, wrong))
+
+    def _fails_again(self, text: str) -> str:
+        """Chance must have no part in the failure."""
+        runs = _runs(self._bad, self._bad.holding(text), self._timeout, times=2)
+        right = self._good.trial.execution if self._good else None
+        repeats = self._agree(runs, self._failure.status) and self._is_the_failure(runs[0], right)
+        return "" if repeats else "the failure does not repeat"
+
+    def _passes_again(self, text: str) -> str:
+        """As the user would build it, without the guards."""
+        if not self._good:
+            return ""
+        runs = _runs(self._good, self._good.holding(text), self._timeout, 1 + self._by_output)
+        return "" if self._agree(runs, 0) else "the good side does not always pass"
+
+    def _agree(self, runs: list[Execution], status: int | None) -> bool:
+        if not runs or any(run.status != status for run in runs):
+            return False
+        return not self._by_output or self._telltale not in self._wrong_lines(runs[0], runs[-1])
+
+    def _passes_unoptimised(self, text: str) -> str:
+        """Code with undefined behaviour is seldom right under two different good builds."""
+        if not self._good or "-G" in self._good.subject.flags:
+            return ""
+        runs = _runs(self._good, self._good.holding(text, *controls.DEBUG.add), self._timeout)
+        return "" if self._agree(runs, 0) else "it fails under -G"
+
+    def _sanitize_device(self, text: str) -> str | None:
+        subject, compiler = self._guarded.holding(text), self._guarded.compiler
+        with scratch_folder() as scratch:
+            if build_in(Path(scratch), subject, compiler).outcome != "pass":
+                return None
+            return sanitizers.sanitizer_finding(Path(scratch), subject, compiler, self._timeout)
+
+    def _try_sanitizing_bad(self, text: str) -> None:
+        """Where the bad build can run under the sanitizer, a fault is caught in the quick test,
+        and costs no rollback. A miscompiled program may have faults of its own, though."""
+        right = self._good.trial.execution if self._good else None
+        with scratch_folder() as scratch:
+            folder = Path(scratch)
+            build_in(folder, self._bad.holding(text), self._bad.compiler)
+            self._fails_cleanly = self._fails_under_sanitizer(folder, text, right, self._timeout)
+
+    def _fails_under_sanitizer(
+        self, folder: Path, text: str, right: Execution | None, seconds: float
+    ) -> bool:
+        held = False
+        subject, compiler = self._bad.holding(text), self._bad.compiler
+        for run in sanitizers.sanitized_runs(folder, subject, compiler, seconds):
+            held = sanitizers.read_finding(run) == "" and self._is_the_failure(run, right)
+            if not held:
+                break
+        return held
+
+
+def _runs(
+    side: Side, subject: Subject, seconds: float, times: int = 1, tool: Sequence[str] = ()
+) -> list[Execution]:
+    with scratch_folder() as scratch:
+        folder = Path(scratch)
+        built = build_in(folder, subject, side.compiler)
+        if built.outcome != "pass" or not (folder / PROGRAM).exists():
+            return []
+        return [run_built(folder, side.compiler, seconds, tool) for _ in range(times)]
+
+
+def _lines(run: Execution) -> list[str]:
+    return Expected().lines(f"{run.stdout.strip()}\n{run.stderr}")
+
+
+def _shape(line: str) -> str:
+    return re.sub(NUMBER, "#", line)

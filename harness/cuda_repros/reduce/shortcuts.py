@@ -1,0 +1,98 @@
+"""Cheaper builds that may show the same failure: they stop at its stage, or skip stages before."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+
+from cuda_repros.engine.images import with_phase
+from cuda_repros.reduce.clues import Obstacle
+from cuda_repros.system.files import scratch_folder
+from cuda_repros.toolchain import flags as nvcc
+from cuda_repros.toolchain.compiler import Compiler
+from cuda_repros.triage.subject import Subject, read_source
+from cuda_repros.triage.trial import SOURCE, Trial, build_in, build_only, judge_build
+
+Builder = Callable[[Subject, Compiler, int], Trial]
+
+
+def _in_place_of_the_runtime(header: str, left_out: str) -> tuple[str, ...]:
+    """Defining a header's guard leaves it out. Only -Xcompiler reaches the launch stubs' build."""
+    path = str(Path(__file__).with_name(header))
+    return ("-D__CUDA_RUNTIME_H__", "-Xcompiler", f"-D{left_out}", "-include", path)
+
+
+SLIM_RUNTIME = _in_place_of_the_runtime("slim_runtime.h", "__COMMON_FUNCTIONS_H__")
+WITHOUT_MATH = _in_place_of_the_runtime("runtime_without_math.h", "__MATH_FUNCTIONS_H__")
+
+
+class LeanRuntime:
+    """The flags of the leanest stand-in for cuda_runtime.h under which the test has held."""
+
+    def __init__(self, *leanest_first: tuple[str, ...]) -> None:
+        self.flags: tuple[str, ...] = ()
+        self._untaken: dict[tuple[str, ...], Obstacle | None] = dict.fromkeys(leanest_first)
+
+    def improve(self, text: str, attempt: Callable[[tuple[str, ...]], tuple[bool, str]]) -> None:
+        """`attempt` tells whether the test holds under these flags, and what the compiler said."""
+        for flags, obstacle in self._untaken.items():
+            if flags == self.flags:
+                return
+            if not obstacle or not obstacle.stands_in(text):
+                holds, messages = attempt(flags)
+                if holds:
+                    self.flags = flags
+                    return
+                self._untaken[flags] = Obstacle.of(text, messages)
+
+
+_PHASES = {
+    "preprocessor": ("-E",),
+    "front-end": ("-ptx", "-c"),
+    "nvvm": ("-ptx", "-c"),
+    "ptxas": ("-cubin", "-c"),
+    "host-compiler": ("-c",),
+}
+
+
+def shortcuts_for(stage: str) -> list[Builder]:
+    """Cheapest first."""
+    if stage == "nvlink":
+        return [_link_device_code]
+    return [functools.partial(stop_at, phase) for phase in _PHASES.get(stage, ())]
+
+
+def _alone(subject: Subject, phase: str) -> Subject:
+    options = nvcc.options_in(subject.flags)
+    kept = (o for o in options if with_phase(o) != o and not nvcc.is_input(o))
+    return subject.with_flags((*nvcc.words_of(kept), phase))
+
+
+def stop_at(phase: str, subject: Subject, compiler: Compiler, cpu_seconds: int) -> Trial:
+    return build_only(_alone(subject, phase), compiler, cpu_seconds)
+
+
+def _link_device_code(subject: Subject, compiler: Compiler, cpu_seconds: int) -> Trial:
+    """With no host code, and with the other sources built only once."""
+    alone = _alone(subject, "-cubin")
+    others = list(map(Path, nvcc.inputs_in(subject.flags)))
+    if any(path.suffix != ".cu" for path in others):
+        return Trial("skipped")
+    units = [alone, *(Subject(path, read_source(path), alone.flags) for path in others)]
+    with scratch_folder() as scratch:
+        names = [f"unit{number}.cubin" for number in range(len(units))]
+        for name, unit in zip(names, units, strict=True):
+            built, cubin = _cubin(unit, compiler, cpu_seconds)
+            if not cubin:
+                return built
+            Path(scratch, name).write_bytes(cubin)
+        targets = nvcc.only(subject.flags, nvcc.ARCHITECTURE)
+        step = compiler.run([*targets, "-dlink", "-cubin", *names], Path(scratch))
+    return judge_build(step.outcome, step.outcome.output, step.cpu_seconds)
+
+
+@functools.lru_cache
+def _cubin(unit: Subject, compiler: Compiler, cpu_seconds: int) -> tuple[Trial, bytes]:
+    with scratch_folder() as scratch:
+        built = build_in(Path(scratch), unit, compiler, cpu_seconds)
+        product = Path(scratch, SOURCE).with_suffix(".cubin")
+        return built, product.read_bytes() if built.outcome == "pass" and product.exists() else b""

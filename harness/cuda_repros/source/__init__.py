@@ -1,0 +1,1 @@
+"""CUDA C++ as text: its tokens, and the programs that we write."""

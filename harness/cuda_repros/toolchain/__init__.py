@@ -1,0 +1,1 @@
+"""Toolkits, host compilers, drivers and tools: finding, installing and running them."""

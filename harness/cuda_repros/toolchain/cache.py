@@ -1,0 +1,101 @@
+"""The build cache: steps by a hash of what they were given, files by a hash of their content."""
+
+import hashlib
+import os
+import time
+import zlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import msgspec
+
+from cuda_repros.model.pack import BuildOutcome
+from cuda_repros.system.files import cache_folder, scratch_folder, write_atomically
+from cuda_repros.toolchain.headers import inputs_outside
+
+# Raise it when a step would be run or read differently.
+_REVISION = 2
+
+
+class Step(msgspec.Struct, frozen=True, omit_defaults=True):
+    outcome: BuildOutcome
+    product: str = ""
+    cpu_seconds: float = 0.0
+    headers: str = ""  # A blob that lists what was read from outside, with sizes and times.
+
+
+def key_of(*parts: object) -> str:
+    return hashlib.sha256(repr((_REVISION, parts)).encode()).hexdigest()[:32]
+
+
+def checksum_in(blob: str) -> int:
+    return int(blob[-8:], 16)
+
+
+def _stamp(path: str) -> tuple[int, int]:
+    try:
+        stat = os.stat(path)  # noqa: PTH116 - called for thousands of headers
+    except OSError:
+        return -1, -1
+    return stat.st_size, stat.st_mtime_ns
+
+
+_STEP = msgspec.json.Decoder(Step)
+_STAMPS = msgspec.json.Decoder(dict[str, tuple[int, int]])
+
+
+class Cache:
+    """Files are replaced whole and never changed, so several builds can share one cache."""
+
+    def __init__(self) -> None:
+        self._steps = cache_folder("steps")
+        self._blobs = cache_folder("blobs")
+        self._stamps: dict[str, tuple[int, int]] = {}
+        self._fresh: dict[str, bool] = {"": True}
+
+    def path(self, blob: str) -> Path:
+        return self._blobs / blob
+
+    def store(self, content: bytes) -> str:
+        blob = f"{hashlib.sha256(content).hexdigest()[:24]}{zlib.crc32(content):08x}"
+        if not self.path(blob).exists():
+            write_atomically(self.path(blob), content)
+        return blob
+
+    def find(self, key: str) -> Step | None:
+        try:
+            with open(f"{self._steps}/{key}", "rb", buffering=0) as file:  # noqa: PTH123 - hot
+                step = _STEP.decode(file.read())
+            if step.headers not in self._fresh:
+                self._fresh[step.headers] = self._unchanged(step.headers)
+        except (OSError, msgspec.DecodeError):
+            return None
+        present = not step.product or os.access(f"{self._blobs}/{step.product}", os.R_OK)
+        return step if present and self._fresh[step.headers] else None
+
+    def _unchanged(self, headers: str) -> bool:
+        for path, stamp in _STAMPS.decode(self.path(headers).read_bytes()).items():
+            if path not in self._stamps:
+                self._stamps[path] = _stamp(path)
+            if self._stamps[path] != stamp:
+                return False
+        return True
+
+    def perform(self, key: str, action: Callable[[Path], Step], flags: Sequence[str] = ()) -> Step:
+        """Runs `action` in an empty folder, and keeps its result unless it may not repeat."""
+        if known := self.find(key):
+            return known
+        started = time.time_ns()
+        with scratch_folder() as scratch:
+            step = action(Path(scratch))
+            stamps = {path: _stamp(path) for path in inputs_outside(Path(scratch), flags)}
+        # A missing header is on no list, so nothing would notice when it appears.
+        if step.outcome.status in ("error", "skipped") or step.outcome.stage == "preprocessor":
+            return step
+        if all(changed < started for _, changed in stamps.values()):
+            if stamps:
+                step = msgspec.structs.replace(
+                    step, headers=self.store(msgspec.json.encode(stamps))
+                )
+            write_atomically(self._steps / key, msgspec.json.encode(step))
+        return step

@@ -1,0 +1,61 @@
+"""Finds the toolkits on this machine, and turns a version or a path into one."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from cuda_repros.model.matrix import DEFAULT
+from cuda_repros.model.versions import parse_version
+from cuda_repros.system.errors import UserError
+from cuda_repros.toolchain.install import install_toolkit, installed_compilers
+from cuda_repros.toolchain.toolkit import Toolkit, open_toolkit
+
+# For a machine with no nvcc: it builds for sm_50 to sm_120, and drivers since 525 run its SASS.
+_STARTER = (12, 9, 86)
+
+
+def _system_compilers() -> list[Path]:
+    folders = [Path(folder) for folder in os.get_exec_path()]
+    homes = [os.environ.get(name) for name in ("CUDA_HOME", "CUDA_PATH")]
+    folders += [Path(home, "bin") for home in homes if home]
+    folders += [*sorted(Path("/usr/local").glob("cuda*/bin")), Path("/opt/cuda/bin")]
+    return [folder.absolute() / "nvcc" for folder in folders if os.access(folder / "nvcc", os.X_OK)]
+
+
+def _working(compilers: list[Path]) -> Iterator[Toolkit]:
+    for nvcc in compilers:
+        with contextlib.suppress(UserError):
+            yield open_toolkit(nvcc)
+
+
+def find_toolkits() -> list[Toolkit]:
+    """One toolkit for each version, oldest first; ours are preferred to the system's."""
+    found: dict[str, Toolkit] = {}
+    for toolkit in _working(installed_compilers() + _system_compilers()):
+        found.setdefault(toolkit.version, toolkit)
+    return sorted(found.values(), key=lambda toolkit: toolkit.number)
+
+
+def resolve_toolkit(wish: str, *, install: bool = False) -> Toolkit:
+    """`wish` is `default`, a version, or the path of an nvcc or of its toolkit."""
+    if wish == DEFAULT:
+        for nvcc in _system_compilers():
+            return open_toolkit(nvcc)
+        return install_toolkit(_STARTER)
+    try:
+        version = parse_version(wish)
+    except ValueError:
+        path = Path(wish).expanduser().absolute()
+        for nvcc in (path, path / "nvcc", path / "bin/nvcc"):
+            if nvcc.is_file():
+                return open_toolkit(nvcc)
+        raise UserError(f"the toolkit '{wish}' is neither a version nor a path to nvcc") from None
+    for toolkit in reversed(find_toolkits()):
+        if toolkit.number[: len(version)] == version:
+            return toolkit
+    if install:
+        return install_toolkit(version)
+    raise UserError(
+        f"CUDA {wish} is not on this machine: run `cuda-repros toolkits install {wish}`"
+    )

@@ -1,1 +1,0 @@
-"""Finding and installing CUDA toolkits and host compilers."""
