@@ -11,9 +11,14 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 DATA = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parents[1]
 
 
-def cache_folder(*parts: str) -> Path:
+def cache_path(*parts: str) -> Path:
+    """For looking: it creates nothing."""
     root = os.environ.get("CUDA_REPROS_CACHE") or platformdirs.user_cache_dir("cuda-repros")
-    folder = Path(root, *parts).absolute()
+    return Path(root, *parts).absolute()
+
+
+def cache_folder(*parts: str) -> Path:
+    folder = cache_path(*parts)
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 
