@@ -12,6 +12,7 @@ import msgspec
 from cuda_repros.engine.plan import PlannedCell
 from cuda_repros.engine.sources import Sources
 from cuda_repros.model.catalogue import Recipe
+from cuda_repros.model.flags import MACRO, PTXAS_OPTION, with_phase, without
 from cuda_repros.model.pack import BuildOutcome
 from cuda_repros.system.processes import run_capped
 from cuda_repros.toolchain.cache import Cache, Step, key_of
@@ -20,49 +21,8 @@ from cuda_repros.toolchain.diagnostics import read_outcome
 from cuda_repros.toolchain.headers import LIST_HEADERS
 from cuda_repros.toolchain.toolkit import ask
 
-_PHASES = frozenset(
-    [
-        "-c",
-        "--compile",
-        "-dc",
-        "--device-c",
-        "-dw",
-        "-ptx",
-        "--ptx",
-        "-cubin",
-        "--cubin",
-        "-fatbin",
-        "--fatbin",
-        "-dlink",
-        "--device-link",
-        "-link",
-        "--link",
-        "-shared",
-        "--shared",
-        "-lib",
-        "--lib",
-        "-E",
-        "-cuda",
-        "-optix-ir",
-        "-ltoir",
-    ]
-)
 # Without -fno-gnu-unique, two cells in one process would share their inline statics.
 _SHARED_OBJECT = ("-shared", "-cudart", "shared", "-Xcompiler", "-fPIC,-fno-gnu-unique")
-_PTXAS_OPTION = ("-Xptxas", "--ptxas-options")
-
-
-def with_phase(flags: Sequence[str]) -> tuple[str, ...]:
-    """A `compile` repro's flags, with -c where they name no phase."""
-    return (*flags, *(() if _PHASES.intersection(flags) else ("-c",)))
-
-
-def _without_ptxas_options(flags: Sequence[str]) -> list[str]:
-    return [
-        flag
-        for before, flag in zip(("", *flags), flags, strict=False)
-        if before not in _PTXAS_OPTION and not flag.startswith(_PTXAS_OPTION)
-    ]
 
 
 def _nvcc_arguments(planned: PlannedCell, sources: Sources) -> tuple[str, ...]:
@@ -70,7 +30,7 @@ def _nvcc_arguments(planned: PlannedCell, sources: Sources) -> tuple[str, ...]:
     if kind == "compile":
         return (arch, *with_phase(flags), *sources.compiled)
     if kind == "kernel":
-        return (arch, *_without_ptxas_options(flags), "-ptx", "repro.cu")
+        return (arch, *without(flags, PTXAS_OPTION), "-ptx", "repro.cu")
     host_flags = _SHARED_OBJECT
     if planned.compiler.host.name.startswith("clang"):
         host_flags = (*_SHARED_OBJECT[:-1], "-fPIC")
@@ -199,7 +159,7 @@ class ImageBuilder:
     def _options_for_ptxas(self, planned: PlannedCell) -> list[str] | BuildOutcome:
         """What nvcc itself would pass to ptxas under this cell's flags."""
         compiler, arch = planned.compiler, planned.cell.arch
-        flags = tuple(flag for flag in planned.flags if not flag.startswith("-D"))
+        flags = without(planned.flags, MACRO)
 
         def dry_run(_: Path) -> Step:
             nvcc, *host = compiler.command

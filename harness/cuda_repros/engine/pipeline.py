@@ -15,8 +15,9 @@ from cuda_repros.engine.native import local_targets
 from cuda_repros.engine.pack_writer import check_destination, write_pack
 from cuda_repros.engine.plan import REFERENCE_ARCHITECTURE, PlannedCell, Planner
 from cuda_repros.model.architectures import Architecture, parse_architecture
-from cuda_repros.model.catalogue import Repro, check_flags, find_repros, load_catalogue
+from cuda_repros.model.catalogue import Repro, find_repros, load_catalogue
 from cuda_repros.model.expectations import own_layers, site_layers
+from cuda_repros.model.flags import check_flags
 from cuda_repros.model.matrix import DEFAULT, NATIVE, Matrix, load_matrix
 from cuda_repros.model.pack import PROGRAM, Manifest, read_manifest
 from cuda_repros.system.errors import UserError

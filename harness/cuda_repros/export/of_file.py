@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cuda_repros.export.case import Case
+from cuda_repros.model import flags as nvcc
 from cuda_repros.model.matrix import DEFAULT
 from cuda_repros.system.errors import UserError
-from cuda_repros.toolchain import flags as nvcc
 from cuda_repros.toolchain.cache import Cache
 from cuda_repros.toolchain.compiler import Compiler, working_compiler
 from cuda_repros.toolchain.find import find_toolkits, resolve_toolkit

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import msgspec
 
-from cuda_repros.engine.images import with_phase
 from cuda_repros.engine.plan import REFERENCE_ARCHITECTURE
 from cuda_repros.expect.measurements import Measurements, Point, exact_axes, read_measurements
 from cuda_repros.export.case import Case, TextCheck
@@ -15,6 +14,7 @@ from cuda_repros.export.recording import Step, record
 from cuda_repros.lookup.history import History, load_history
 from cuda_repros.model.architectures import parse_architecture
 from cuda_repros.model.catalogue import FOUND_HERE, UNLINKED, Recipe, Repro, load_catalogue
+from cuda_repros.model.flags import with_phase
 from cuda_repros.model.matrix import DEFAULT, FLAG_SETS
 from cuda_repros.model.versions import parse_version
 from cuda_repros.source.tokens import without_comments

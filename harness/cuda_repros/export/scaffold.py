@@ -10,11 +10,12 @@ import tomlkit
 
 from cuda_repros.engine.plan import REFERENCE_ARCHITECTURE
 from cuda_repros.export.of_file import failing_stage, flattened_arguments, sweep_failing
-from cuda_repros.model.catalogue import FOUND_HERE, NAME, Stage, check_flags, find_repros
+from cuda_repros.model import flags as nvcc
+from cuda_repros.model.catalogue import FOUND_HERE, NAME, Stage, find_repros
+from cuda_repros.model.flags import check_flags
 from cuda_repros.source.tokens import without_comments
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.files import DATA
-from cuda_repros.toolchain import flags as nvcc
 from cuda_repros.triage.subject import Subject, encoded
 from cuda_repros.triage.sweep import Sweep
 from cuda_repros.triage.trial import RUN

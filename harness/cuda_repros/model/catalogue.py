@@ -10,6 +10,8 @@ from typing import Annotated, Literal
 import msgspec
 
 from cuda_repros.model.architectures import parse_architecture
+from cuda_repros.model.control import Control
+from cuda_repros.model.flags import check_flags
 from cuda_repros.model.toml_files import read_toml
 from cuda_repros.model.versions import parse_range
 from cuda_repros.system.errors import UserError, did_you_mean
@@ -78,8 +80,7 @@ class Recipe(msgspec.Struct, kw_only=True):
         return bool(self.control or self.control_drops)
 
     def control_flags(self, extra: Sequence[str] = ()) -> tuple[str, ...]:
-        kept = [flag for flag in (*self.flags, *extra) if flag not in self.control_drops]
-        return (*kept, *self.control)
+        return Control(self.control, self.control_drops).applied_to((*self.flags, *extra))
 
 
 class About(msgspec.Struct, kw_only=True):
@@ -169,19 +170,12 @@ def _check(repro: Repro) -> None:
     for recipe in repro.shapes.values():
         for architecture in recipe.architectures:
             parse_architecture(architecture)
-        check_flags((*recipe.flags, *recipe.control))
+        for flags in (recipe.flags, recipe.control, recipe.control_drops):
+            check_flags(flags)
         if (recipe.kind != "compile" or recipe.listing) and not repro.test:
             raise ValueError("there is no test.cpp beside it, so nothing would be asserted")
         if recipe.kind == "kernel" and {"rdc", "lto"} & set(recipe.swept):
             raise ValueError("the axes `rdc` and `lto` need a link step: use kind = 'runtime'")
-
-
-def check_flags(flags: Sequence[str]) -> None:
-    for flag in flags:
-        if re.match(r"(-arch|-gencode|-code|--gpu-architecture|--generate-code)\b", flag):
-            raise ValueError(f"the flag {flag} is not allowed: the matrix or --arch sets it")
-        if re.match(r"-X\w+\s", flag):
-            raise ValueError(f"'{flag}' is two arguments: give each its own quotes")
 
 
 def find_repros(roots: Sequence[Path] = ()) -> dict[str, Path]:

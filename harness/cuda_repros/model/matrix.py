@@ -6,7 +6,8 @@ from typing import Annotated, get_args
 import msgspec
 
 from cuda_repros.model.architectures import parse_architecture
-from cuda_repros.model.catalogue import NAME, Kind, Route, check_flags
+from cuda_repros.model.catalogue import NAME, Kind, Route
+from cuda_repros.model.flags import check_flags
 from cuda_repros.model.toml_files import read_toml
 from cuda_repros.system.errors import UserError, did_you_mean
 from cuda_repros.system.files import DATA

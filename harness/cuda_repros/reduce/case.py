@@ -5,9 +5,9 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from cuda_repros.model import flags as nvcc
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.processes import in_parallel
-from cuda_repros.toolchain import flags as nvcc
 from cuda_repros.toolchain.compiler import Compiler
 from cuda_repros.triage import controls
 from cuda_repros.triage.bench import Configuration, LiveBench

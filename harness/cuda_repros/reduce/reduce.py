@@ -11,6 +11,7 @@ from typing import Literal
 
 import msgspec
 
+from cuda_repros.model import flags as nvcc
 from cuda_repros.reduce.build_oracle import BuildOracle
 from cuda_repros.reduce.case import Case, find_case
 from cuda_repros.reduce.extraction.extract import NotExtractedError, extract
@@ -23,7 +24,6 @@ from cuda_repros.source.tokens import without_comments
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.files import cache_folder, write_output
 from cuda_repros.system.processes import default_jobs
-from cuda_repros.toolchain import flags as nvcc
 from cuda_repros.toolchain.cache import key_of
 from cuda_repros.triage.bench import open_bench
 from cuda_repros.triage.execution import DEFAULT_SECONDS, printable

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from cuda_repros.model.flags import links_device_code
 from cuda_repros.reduce.case import Case, Side
 from cuda_repros.reduce.loops import OVERRAN, loop_seconds, with_bounded_loops
 from cuda_repros.reduce.search import Oracle
@@ -17,7 +18,6 @@ from cuda_repros.source.tokens import words_in
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.files import scratch_folder
 from cuda_repros.system.processes import in_parallel
-from cuda_repros.toolchain.flags import links_device_code
 from cuda_repros.triage import controls, sanitizers
 from cuda_repros.triage.execution import Execution
 from cuda_repros.triage.outputs import NUMBER, WRONG_OUTPUT, Expected

@@ -4,10 +4,10 @@ import functools
 from collections.abc import Callable
 from pathlib import Path
 
-from cuda_repros.engine.images import with_phase
+from cuda_repros.model import flags as nvcc
+from cuda_repros.model.flags import with_phase
 from cuda_repros.reduce.clues import Obstacle
 from cuda_repros.system.files import scratch_folder
-from cuda_repros.toolchain import flags as nvcc
 from cuda_repros.toolchain.compiler import Compiler
 from cuda_repros.triage.subject import Subject, read_source
 from cuda_repros.triage.trial import SOURCE, Trial, build_in, build_only, judge_build

@@ -1,37 +1,20 @@
 """Changes of flags that may avoid a failure, and what each says about the stage at fault."""
 
 import re
-import shlex
 from collections.abc import Sequence
 
-import msgspec
-
-from cuda_repros.engine.images import with_phase
+from cuda_repros.model import flags as nvcc
 from cuda_repros.model.architectures import Architecture
-from cuda_repros.toolchain import flags as nvcc
+from cuda_repros.model.control import Control
+from cuda_repros.model.flags import with_phase
 from cuda_repros.triage.targets import machine_code_instead
 from cuda_repros.triage.trial import RUN, Trial
-
-
-class Control(msgspec.Struct, frozen=True):
-    add: tuple[str, ...] = ()
-    drop: tuple[str, ...] = ()
-
-    def applied_to(self, flags: Sequence[str]) -> tuple[str, ...]:
-        dropped = nvcc.options_in(self.drop)
-        return (*nvcc.words_of(o for o in nvcc.options_in(flags) if o not in dropped), *self.add)
-
-    def __str__(self) -> str:
-        add, drop = shlex.join(self.add), shlex.join(self.drop)
-        return f"{add} instead of {drop}" if add and drop else add or f"without {drop}"
-
 
 PLAIN_PTXAS = Control(("-Xptxas", "-O0"))
 DEBUG = Control(("-G",))
 NO_CONTRACTION = Control(("-fmad=false",))
 _PTXAS_LEVELS = (Control(("-Xptxas", "-O2")), Control(("-Xptxas", "-O1")), PLAIN_PTXAS)
 _HOST_OPTIMISER = re.compile(r"-O ?[1-3]|--optimize|(-Xcompiler|--compiler-options)[ =]-O\w*$")
-_STANDARD = ("-std", "--std")
 _SEPARATE = ("-rdc", "--relocatable-device-code", "-dlto", "--dlink-time-opt")
 
 
@@ -67,7 +50,7 @@ def controls_for(
         others = [_replacing(flags, nvcc.ARCHITECTURE, f"-arch=sm_{n}") for n in (80, 90)]
         found = [*levels, DEBUG, whole_program(flags), *others]
     else:
-        found = [_replacing(flags, _STANDARD, f"-std=c++{year}") for year in (17, 20)]
+        found = [_replacing(flags, nvcc.STANDARD, f"-std=c++{year}") for year in (17, 20)]
         found.append(Control(("--expt-relaxed-constexpr",)))
     return [control for control in found if control and _changes(control, flags)]
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import msgspec
 
+from cuda_repros.model import flags as nvcc
 from cuda_repros.model.architectures import parse_architecture
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.files import scratch_folder, write_atomically
 from cuda_repros.system.processes import in_parallel
-from cuda_repros.toolchain import flags as nvcc
 from cuda_repros.triage import controls
 from cuda_repros.triage.bench import REPEATS, Bench, Configuration, LiveBench
 from cuda_repros.triage.execution import RUN_PROGRAM, Execution, read_execution

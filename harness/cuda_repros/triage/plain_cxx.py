@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
+from cuda_repros.model import flags as nvcc
 from cuda_repros.system.files import scratch_folder
 from cuda_repros.system.processes import run_capped
-from cuda_repros.toolchain import flags as nvcc
 from cuda_repros.toolchain.compiler import Compiler
 from cuda_repros.triage.subject import Subject
 from cuda_repros.triage.trial import SOURCE, Staging, Trial

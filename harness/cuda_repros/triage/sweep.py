@@ -6,11 +6,11 @@ from pathlib import Path
 
 import msgspec
 
+from cuda_repros.model import flags as nvcc
+from cuda_repros.model.control import Control
 from cuda_repros.system.errors import UserError
-from cuda_repros.toolchain import flags as nvcc
 from cuda_repros.triage import controls
 from cuda_repros.triage.bench import Bench, Configuration, LiveBench, open_bench
-from cuda_repros.triage.controls import Control
 from cuda_repros.triage.execution import DEFAULT_SECONDS
 from cuda_repros.triage.outputs import WRONG_OUTPUT
 from cuda_repros.triage.plain_cxx import shared_rejection

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from cuda_repros.engine.plan import REFERENCE_ARCHITECTURE
+from cuda_repros.model import flags as nvcc
 from cuda_repros.model.architectures import Architecture, parse_architecture
 from cuda_repros.system.errors import UserError
-from cuda_repros.toolchain import flags as nvcc
 from cuda_repros.toolchain.toolkit import Toolkit, ask
 from cuda_repros.triage.subject import Subject
 

@@ -8,10 +8,10 @@ from typing import Literal
 
 import msgspec
 
-from cuda_repros.engine.images import with_phase
+from cuda_repros.model import flags as nvcc
+from cuda_repros.model.flags import with_phase
 from cuda_repros.model.pack import BuildOutcome
 from cuda_repros.system.files import scratch_folder
-from cuda_repros.toolchain import flags as nvcc
 from cuda_repros.toolchain.compiler import Compiler
 from cuda_repros.triage.execution import DEFAULT_SECONDS, Execution, execute
 from cuda_repros.triage.subject import Subject, encoded

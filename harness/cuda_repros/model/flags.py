@@ -1,4 +1,4 @@
-"""A user's nvcc flags, as options that can be dropped, moved or given other paths one by one."""
+"""nvcc's flags, as options that can be dropped, moved or given other paths one by one."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -14,6 +14,17 @@ LIBRARY_FOLDER = ("-L", "--library-path")
 HOST_COMPILER = ("-ccbin", "--compiler-bindir")
 ARCHITECTURE = ("-arch", "--gpu-architecture", "-gencode", "--generate-code", "-code", "--gpu-code")
 OPTIONS_FILE = ("-optf", "--options-file")
+PTXAS_OPTION = ("-Xptxas", "--ptxas-options")
+MACRO = ("-D", "--define-macro")
+STANDARD = ("-std", "--std")
+LINK = ("-link", "--link")
+PHASE = (
+    *("-c", "--compile", "-dc", "--device-c", "-dw", "--device-w", "-dlink", "--device-link"),
+    *("-ptx", "--ptx", "-cubin", "--cubin", "-fatbin", "--fatbin", "-cuda", "--cuda"),
+    *("-optix-ir", "--optix-ir", "-ltoir", "--ltoir", "-E", "--preprocess"),
+    *("-M", "--generate-dependencies", "-MM", "--generate-nonsystem-dependencies"),
+    *("-shared", "--shared", "-lib", "--lib", *LINK),
+)
 # Where products go and what is done with them is for the command to decide.
 OUTPUT = (
     "-o",
@@ -34,6 +45,10 @@ _WITH_VALUE = re.compile(
     r"|-ldir|-target-dir|-opt-info|-hls|-jtd|--?(compress-mode|split-compile-extended|frandom-seed"
     r"|static-global-template-stub|device-entity-has-hidden-visibility|fdevice-sanitize|fmax-errors)"
 )
+
+
+class FlagError(UserError, ValueError):
+    """A ValueError too, so that the reader of a file puts the file's name before it."""
 
 
 def name_of(option: Option) -> str:
@@ -60,7 +75,7 @@ def options_in(flags: Iterable[str]) -> list[Option]:
         elif (value := next(words, None)) is not None:
             options.append((word, value))
         else:
-            raise UserError(f"the flag {word} needs a value")
+            raise FlagError(f"the flag {word} needs a value")
     return options
 
 
@@ -101,6 +116,21 @@ def with_paths(flags: Sequence[str], change: Callable[[str], str]) -> tuple[str,
         else:
             changed.append(option)
     return words_of(changed)
+
+
+def with_phase(flags: Sequence[str]) -> tuple[str, ...]:
+    """With -c where the flags name no phase."""
+    return tuple(flags) if only(flags, PHASE) else (*flags, "-c")
+
+
+def check_flags(flags: Sequence[str]) -> None:
+    """For the flags of a repro or a matrix."""
+    for flag, *_ in options_in(flags):
+        name = re.split(r"[=\s]", flag)[0]
+        if name in ARCHITECTURE:
+            raise FlagError(f"the flag {flag} is not allowed: the matrix or --arch sets it")
+        if re.match(r"-X\w+\s", flag):
+            raise FlagError(f"'{flag}' is two arguments: give each its own quotes")
 
 
 def links_device_code(flags: Sequence[str]) -> bool:
