@@ -40,13 +40,14 @@ jobs:
           name: shard-${{ matrix.shard }}
           path: build/shard-*.tar.xz
           retention-days: 3
+          overwrite: true
 
   run:
     needs: build
     runs-on: [self-hosted, "${{ vars.GPU_RUNNER_LABEL || 'gpu' }}"]
     timeout-minutes: 60
     outputs:
-      page: ${{ steps.page.outputs.artifact_id }}
+      page: ${{ steps.page.outputs.artifact_id && format('page-{0}', github.run_attempt) }}
     steps:
       - uses: actions/checkout@v4
         with:
@@ -65,11 +66,15 @@ jobs:
           done
           .venv/bin/cuda-repros merge build/shards/*/ -o build/pack
       - name: Fetch last night's results
+        id: fetch
         uses: actions/cache/restore@v4
         with:
           path: build/nightly
           key: nightly-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: nightly-
+      - name: Compare a rerun with last night, and not with its own first attempt
+        if: startsWith(steps.fetch.outputs.cache-matched-key, format('nightly-{0}-', github.run_id))
+        run: rm -f build/nightly/results.jsonl
       - name: Run, report and compare
         id: nightly
         run: ci/nightly build/nightly --pack build/pack --require-gpu
@@ -79,10 +84,11 @@ jobs:
         with:
           path: build/nightly
           key: nightly-${{ github.run_id }}-${{ github.run_attempt }}
+      # Artifacts outlive an attempt, so a rerun needs names of its own.
       - if: ${{ !cancelled() && steps.nightly.outcome != 'skipped' }}
         uses: actions/upload-artifact@v4
         with:
-          name: results
+          name: results-${{ github.run_attempt }}
           path: build/nightly
       - name: Summarise
         id: summary
@@ -92,7 +98,9 @@ jobs:
         if: ${{ !cancelled() && steps.summary.outcome == 'success' }}
         uses: actions/upload-pages-artifact@v3
         with:
+          name: page-${{ github.run_attempt }}
           path: build/nightly/site
+          retention-days: 3
 
   # Also after a red night, when the page matters most.
   publish:
@@ -109,3 +117,6 @@ jobs:
     steps:
       - id: deploy
         uses: actions/deploy-pages@v4
+        with:
+          # Not this attempt's number: this job may be the only one that is run again.
+          artifact_name: ${{ needs.run.outputs.page }}

@@ -1,6 +1,8 @@
 """ci/nightly, night after night, on the test double of the driver."""
 
 import fcntl
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +13,7 @@ from support import ROOT, call
 def night(fixture_pack, fake_gpu, tmp_path):
     def run(pack=fixture_pack, **settings):
         env = {f"FAKE_CUDA_{name}": value for name, value in ({"AS_b": "wrong"} | settings).items()}
+        env["CUDA_REPROS_RUNNER"] = Path(sys.executable).with_name("cuda-repros")
         folder = tmp_path / "the night's"
         return call(ROOT / "ci/nightly", folder, "--pack", pack, env=fake_gpu | env)
 
@@ -47,3 +50,17 @@ def test_two_at_once_do_not_share_a_folder(night, tmp_path):
         fcntl.flock(lock, fcntl.LOCK_EX)
         done = night()
     assert (done.returncode, "still running" in done.stderr) == (2, True)
+
+
+def test_a_night_passes_its_options_on_and_has_an_empty_memory_of_its_own(tmp_path):
+    runner, machines = tmp_path / "runner", tmp_path / "state"
+    machines.mkdir()
+    runner.write_text(
+        '#!/bin/sh\necho "$* remembers [$(ls "$XDG_STATE_HOME")]"; touch "$XDG_STATE_HOME/night"\n'
+    )
+    runner.chmod(0o755)
+    env = {"CUDA_REPROS_RUNNER": runner, "XDG_STATE_HOME": machines}
+    for _ in range(2):
+        done = call(ROOT / "ci/nightly", tmp_path / "night", "--driver", "595", env=env)
+        assert done.stdout.endswith("--arch native --driver 595 remembers []\n")
+    assert not list(machines.iterdir())
