@@ -1,6 +1,7 @@
 """Installs packages into a folder of the user's cache, whole or not at all."""
 
 import asyncio
+import re
 import shutil
 import subprocess
 import sys
@@ -34,28 +35,52 @@ class NotPackagedError(UserError):
     """The registry answered, and has no such combination of packages."""
 
 
+class UnreachableError(UserError):
+    """The registry did not answer."""
+
+
+def _without_credentials(text: str) -> str:
+    """conda's addresses may hold a password, or a token after /t/."""
+    return re.sub(r"(?<=://)[^/\s]*@|/t/[^/\s]+", "", text)
+
+
 def install_conda(specs: Sequence[str], prefix: Path) -> None:
-    import rattler
+    import rattler  # Slow to load, and seldom needed.
     from rattler import exceptions
 
+    from cuda_repros.toolchain import mirrors
+
+    channel, wanted = mirrors.channel(), ", ".join(specs)
+
     async def install() -> None:
+        settings = mirrors.network_settings()
+        client = rattler.Client.from_config(settings)
         records = await rattler.solve(
-            ["conda-forge"],
+            [channel],
             specs,
-            gateway=rattler.Gateway(cache_dir=cache_folder("conda", "index")),
+            gateway=rattler.Gateway.from_config(settings, cache_folder("conda", "index"), client),
             virtual_packages=rattler.VirtualPackage.detect(),
         )
-        await rattler.install(
-            records, prefix, cache_dir=cache_folder("conda", "packages"), show_progress=False
-        )
+        packages = cache_folder("conda", "packages")
+        await rattler.install(records, prefix, packages, client=client, show_progress=False)
 
-    print(f"Installing {', '.join(specs)} from conda-forge", file=sys.stderr)
+    print(f"Installing {wanted} from conda-forge", file=sys.stderr)
     try:
         asyncio.run(install())
     except exceptions.SolverError as error:
-        raise NotPackagedError(f"conda-forge cannot provide {', '.join(specs)}: {error}") from error
-    except (exceptions.GatewayError, exceptions.InstallerError, exceptions.IoError) as error:
-        raise UserError(f"could not install {', '.join(specs)}: {error}") from error
+        raise NotPackagedError(f"conda-forge cannot provide {wanted}: {error}") from error
+    except exceptions.GatewayError as error:
+        cause = str(error).rpartition("Caused by: ")[2].strip()
+        raise UnreachableError(
+            _without_credentials(f"cannot reach {channel} to install {wanted} ({cause}).\n")
+            + "Name your site's mirror as channel_alias in ~/.condarc, or set HTTPS_PROXY or "
+            "SSL_CERT_FILE. With no network, use what `cuda-repros toolkits list` shows, or bring "
+            "a pack that `cuda-repros build --archive` made elsewhere."
+        ) from error
+    except (exceptions.InvalidChannelError, exceptions.InvalidUrlError) as error:
+        raise UserError("the mirror of conda-forge in .condarc is no address") from error
+    except (exceptions.InstallerError, exceptions.IoError) as error:
+        raise UserError(_without_credentials(f"could not install {wanted}: {error}")) from error
 
 
 def install_wheels(requirements: Sequence[str], target: Path) -> None:
@@ -65,7 +90,10 @@ def install_wheels(requirements: Sequence[str], target: Path) -> None:
         [*pip, "--target", target, *requirements], capture_output=True, text=True, check=False
     )
     if done.returncode:
-        raise UserError(f"could not install {', '.join(requirements)}: {done.stderr.strip()}")
+        raise UserError(
+            f"could not install {', '.join(requirements)}: {done.stderr.strip()}\n"
+            "If PyPI is out of reach, name your site's mirror in PIP_INDEX_URL."
+        )
 
 
 def conda_environment(name: str, specs: Sequence[str]) -> Path:
