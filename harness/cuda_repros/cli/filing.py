@@ -1,5 +1,6 @@
 """`export` and `new`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -25,34 +26,39 @@ def export(
 ) -> None:
     """Write a report for NVIDIA: one file that needs only nvcc, a script, and the text to paste."""
     from cuda_repros.export import bundle
-    from cuda_repros.export.of_file import case_of_file
-    from cuda_repros.export.of_repro import case_of_repro
+    from cuda_repros.export.of_file import bug_of_file
+    from cuda_repros.export.of_repro import bug_of_repro
+    from cuda_repros.export.writing import check_destination
     from cuda_repros.model.architectures import parse_architecture
     from cuda_repros.triage.subject import load_subject
 
-    bundle.check_destination(output)
+    check_destination(output)
     try:
         arch = arch and str(parse_architecture(arch))
     except ValueError as error:
         raise UserError(str(error)) from error
-    is_file = "." in subject or Path(subject).is_file()  # An id has no dot.
-    if is_file:
-        case = case_of_file(load_subject(Path(subject), flags or ()), toolkit or (), arch)
+    if "." in subject or Path(subject).is_file():  # An id has no dot.
+        bug = bug_of_file(load_subject(Path(subject), flags or ()), toolkit or (), arch)
     elif flags:
         raise UserError("a repro has its own flags; only a file takes them after --")
     else:
-        case = case_of_repro(subject, catalogue or (), toolkit or (), arch)
-    result = bundle.export(case, output, own_main=not is_file)
+        bug = bug_of_repro(subject, catalogue or (), toolkit or (), arch)
+    result = bundle.export(bug, output)
     if json:
         options.print_json(result)
     else:
         print(f"{output}: {', '.join(result.files)}")
         if result.shows_bug:
-            good = ", and the good configuration passes" * bool(result.good_passes)
-            print(
-                f"Checked in a clean folder: nvcc {case.compiler.toolkit.version} shows it{good}."
-            )
-        print(*result.caveats, sep="\n", end="\n" * bool(result.caveats))
+            good = ", and the good configuration passes" if result.good_passes else ""
+            print(f"Checked in a clean folder: nvcc {bug.compiler.toolkit.version} shows it{good}.")
+        for caveat in result.caveats:
+            print(caveat)
+    for place in result.names_left:
+        print(
+            f"warning: {output / place} still has a name or an address, as the bug was not seen "
+            "to survive without it",
+            file=sys.stderr,
+        )
     raise typer.Exit(int(result.contradicted))
 
 
@@ -73,7 +79,7 @@ def new(
     from cuda_repros.export.scaffold import PLACEHOLDER, Scaffold
     from cuda_repros.triage.subject import load_subject
 
-    scaffold = Scaffold(name, catalogue[0] if catalogue else None, component)
+    scaffold = Scaffold(name, catalogue or (), component)
     if source:
         folder = scaffold.from_file(load_subject(source, flags or ()), toolkit or (), arch)
     else:

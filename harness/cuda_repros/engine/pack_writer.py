@@ -13,6 +13,7 @@ from cuda_repros.engine.glibc import portability_warning
 from cuda_repros.model.pack import MANIFEST, PROGRAM, Manifest
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.files import write_atomically
+from cuda_repros.system.redaction import without_owner
 from cuda_repros.toolchain.cache import checksum_in
 
 CHECKSUMS = "checksums"
@@ -100,11 +101,6 @@ def check_archive_name(archive: Path) -> str:
 
 def write_archive(folder: Path, archive: Path) -> None:
     """The archive unpacks into a folder of its own name."""
-
-    def anonymous(entry: tarfile.TarInfo) -> tarfile.TarInfo:
-        entry.uid, entry.gid, entry.uname, entry.gname = 0, 0, "", ""
-        return entry
-
     if warning := portability_warning(folder):
         print(f"warning: {warning}", file=sys.stderr)
     top = archive.name.removesuffix(archive.suffix).removesuffix(".tar")
@@ -113,4 +109,4 @@ def write_archive(folder: Path, archive: Path) -> None:
     names.sort(key=lambda name: (folder / name).stat().st_size)
     with tarfile.open(archive, check_archive_name(archive)) as tar:  # type: ignore[call-overload]
         for name in (CHECKSUMS, *names):
-            tar.add(folder / name, f"{top}/{name}", filter=anonymous)
+            tar.add(folder / name, f"{top}/{name}", filter=without_owner)

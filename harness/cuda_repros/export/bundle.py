@@ -1,8 +1,9 @@
-"""Writes a case as repro.cu, run.sh and report.md, after checking them in a clean folder."""
+"""Writes a bug report as repro.cu, run.sh and report.md, after checking them in a clean folder."""
 
 import io
 import os
 import platform
+import re
 import shlex
 import tarfile
 import time
@@ -11,20 +12,19 @@ from pathlib import Path
 
 from cuda_repros.engine.launch import run_environment
 from cuda_repros.engine.native import harness_program, probe_machine
-from cuda_repros.export.case import Case
+from cuda_repros.export.bug_report import BugReport
 from cuda_repros.export.listings import device_listings
-from cuda_repros.export.privacy import without_names, without_paths
 from cuda_repros.export.rendering import render
-from cuda_repros.system.errors import UserError
+from cuda_repros.export.writing import mode_of, write_new
 from cuda_repros.system.files import scratch_folder, write_atomically
 from cuda_repros.system.processes import Finished, run_capped
+from cuda_repros.system.redaction import Redactor, without_owner
 from cuda_repros.toolchain.compiler import Compiler
 from cuda_repros.triage.subject import encoded
 
 ARCHIVE = "report.tar.gz"
 _INLINE_LINES = 200
 _SHOWN_OUTPUT_LINES = 40
-_RUNS = 2
 
 
 @dataclass
@@ -34,76 +34,110 @@ class Exported:
     good_passes: bool | None
     caveats: list[str]
     contradicted: bool  # The check gave the opposite of what the report claims.
+    names_left: list[str]  # FILE:LINE, or FILE for its own name.
 
 
-def check_destination(folder: Path) -> None:
-    if folder.exists() and (folder.is_file() or any(folder.iterdir())):
-        raise UserError(f"{folder} exists and is not an empty folder")
+@dataclass
+class _Check:
+    """How run.sh ended on the bad and the good configuration; None for one that was not run."""
+
+    bad: Finished | None = None
+    good: Finished | None = None
+
+    @property
+    def shows_bug(self) -> bool | None:
+        return self.bad.status == 1 if self.bad and self.bad.status in (0, 1) else None
+
+    @property
+    def good_passes(self) -> bool | None:
+        return self.good.status == 0 if self.good and self.good.status in (0, 1) else None
+
+    def symptom(self, redactor: Redactor) -> object:
+        """Any error makes run.sh exit 1, so its words count too. Numbers vary between runs."""
+        said = redactor.without_names(self.bad.output if self.bad else "")
+        return self.shows_bug, self.good_passes, sorted(re.findall(r"\b[^\W\d]+\b", said))
 
 
-def export(case: Case, folder: Path, *, own_main: bool) -> Exported:
-    case.files = {name: without_names(text) for name, text in case.files.items()}
-    files = case.files | {"run.sh": without_paths(render("run.sh", case=case, own_main=own_main))}
-    if case.right_output is not None:
-        files["wanted.txt"] = without_paths(case.right_output)
-    environment = _environment(case)
-    can_run = own_main or not case.needs_gpu or "GPU" in environment
+def export(given: BugReport, folder: Path) -> Exported:
+    redactor, environment = Redactor(), _environment(given)
+    anonymous = given.redacted(redactor.without_names, redactor.without_names)
+    bug = given.redacted(redactor.without_names, redactor.without_homes)
+    can_run = bug.own_main or not bug.needs_gpu or "GPU" in environment
+    check = _check(bug) if can_run else _Check()
+    if check.shows_bug and anonymous != bug:
+        retried = _check(anonymous)
+        if retried.symptom(redactor) == check.symptom(redactor):
+            bug, check = anonymous, retried
 
-    bad = [_try(files, case.compiler)] if can_run else []
-    while bad and bad[0].status == 1 and len(bad) < _RUNS:
-        bad.append(_try(files, case.compiler))
-    good = None
-    if can_run and case.control is not None:
-        good = _try(files, case.compiler, "control")
-    elif can_run and case.good_compiler:
-        good = _try(files, case.good_compiler)
-    result = _conclude(case, bad[0] if bad else None, good)
-
+    files = _runnable_files(bug)
+    names_left = _names_left(files, _runnable_files(anonymous), redactor)
+    caveats = [*bug.caveats, *_caveats_of(check, bug, redactor)]
+    if check.bad and not check.shows_bug and bug != given.redacted(redactor.without_names, str):
+        caveats.append("A home folder in the code or the flags became ~, which may be the cause.")
+    actual = check.bad.output if check.bad and check.shows_bug else ""
+    repeats = bool(actual) and _try(files, bug.compiler).status == 1
     with scratch_folder() as scratch:
         _write(files, Path(scratch))
-        listings = {k: without_paths(v) for k, v in device_listings(case, Path(scratch)).items()}
-    files |= {
-        f"repro.{name.lower()}": text
-        for name, text in listings.items()
-        if text.count("\n") > _INLINE_LINES
-    }
-    actual = bad[0].output.splitlines()[:_SHOWN_OUTPUT_LINES] if result.shows_bug else []
+        listings = device_listings(bug, Path(scratch), redactor)
+    attached = {n: text for n, text in listings.items() if text.count("\n") > _INLINE_LINES}
+    files |= {f"repro.{name.lower()}": text for name, text in attached.items()}
     files["report.md"] = render(
         "report.md",
-        case=case,
-        caveats=result.caveats,
-        actual="\n".join(actual),
-        shown=sum(run.status == 1 for run in bad),
-        runs=len(bad),
+        bug=bug,
+        caveats=caveats,
+        actual="\n".join(redactor.without_names(actual).splitlines()[:_SHOWN_OUTPUT_LINES]),
+        repeats=repeats,
         environment=environment,
         listings=listings,
         inline_lines=_INLINE_LINES,
     )
-    _write(files, folder)
-    write_atomically(folder / ARCHIVE, _archive(files))
-    result.files = [*files, ARCHIVE]
-    return result
-
-
-def _conclude(case: Case, bad: Finished | None, good: Finished | None) -> Exported:
-    def told(run: Finished | None, status: int) -> bool | None:
-        return run.status == status if run and run.status in (0, 1) else None
-
-    shows, passes, version = told(bad, 1), told(good, 0), case.compiler.toolkit.version
-    caveats = list(case.caveats)
-    if shows is None:
-        why = bad.output.strip().rpartition("\n")[2] if bad else "this machine has no GPU"
-        caveats.append(f"Not checked here ({without_paths(why)}). Run run.sh before you file this.")
-    elif not shows:
-        caveats.append(f"The bug did not show here, with nvcc {version}.")
-    if passes is False:
-        caveats.append("The configuration that should pass failed here too.")
-    elif passes is None and shows is not None:
-        caveats.append("No configuration that passes was checked here.")
-    contradicted = passes is False or (
-        None not in (shows, case.should_fail) and shows != case.should_fail
+    contents = {name: encoded(text) for name, text in files.items()}
+    write_new(folder, contents | {ARCHIVE: _archive(contents)})
+    shows, passes = check.shows_bug, check.good_passes
+    is_surprise = None not in (shows, bug.should_fail) and shows != bug.should_fail
+    return Exported(
+        [*files, ARCHIVE], shows, passes, caveats, is_surprise or passes is False, names_left
     )
-    return Exported([], shows, passes, caveats, contradicted)
+
+
+def _runnable_files(bug: BugReport) -> dict[str, str]:
+    files = bug.files | {"run.sh": render("run.sh", bug=bug)}
+    if bug.right_output is not None:
+        files["wanted.txt"] = bug.right_output
+    return files
+
+
+def _names_left(files: dict[str, str], anonymous: dict[str, str], redactor: Redactor) -> list[str]:
+    places = [name for name in files if redactor.without_names(name) != name]
+    for name, text in files.items():
+        lines = enumerate(zip(text.split("\n"), anonymous[name].split("\n"), strict=True), start=1)
+        places += (f"{name}:{number}" for number, (kept, clean) in lines if kept != clean)
+    return places
+
+
+def _check(bug: BugReport) -> _Check:
+    files = _runnable_files(bug)
+    check = _Check(bad=_try(files, bug.compiler))
+    if bug.control is not None:
+        check.good = _try(files, bug.compiler, "control")
+    elif bug.good_compiler:
+        check.good = _try(files, bug.good_compiler)
+    return check
+
+
+def _caveats_of(check: _Check, bug: BugReport, redactor: Redactor) -> list[str]:
+    caveats = []
+    if check.shows_bug is None:
+        said = redactor.without_names(check.bad.output) if check.bad else "this machine has no GPU"
+        why = said.strip().rpartition("\n")[2]
+        caveats.append(f"Not checked here ({why}). Run run.sh before you file this.")
+    elif not check.shows_bug:
+        caveats.append(f"The bug did not show here, with nvcc {bug.compiler.toolkit.version}.")
+    if check.good_passes is False:
+        caveats.append("The configuration that should pass failed here too.")
+    elif check.good_passes is None and check.shows_bug is not None:
+        caveats.append("No configuration that passes was checked here.")
+    return caveats
 
 
 def _try(files: dict[str, str], compiler: Compiler, *arguments: str) -> Finished:
@@ -121,31 +155,29 @@ def _try(files: dict[str, str], compiler: Compiler, *arguments: str) -> Finished
 
 
 def _write(files: dict[str, str], folder: Path) -> None:
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(folder / name, encoded(text), executable=name == "run.sh")
+    write_new(folder, {name: encoded(text) for name, text in files.items()})
 
 
-def _archive(files: dict[str, str]) -> bytes:
-    content = io.BytesIO()
-    with tarfile.open(fileobj=content, mode="w:gz") as archive:
-        for name, text in files.items():
+def _archive(contents: dict[str, bytes]) -> bytes:
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        for name, content in contents.items():
             entry = tarfile.TarInfo(f"report/{name}")
-            entry.size, entry.mode = len(encoded(text)), 0o755 if name == "run.sh" else 0o644
+            entry.size, entry.mode = len(content), mode_of(name) & 0o755
             entry.mtime = int(time.time())
-            archive.addfile(entry, io.BytesIO(encoded(text)))
-    return content.getvalue()
+            archive.addfile(without_owner(entry), io.BytesIO(content))
+    return packed.getvalue()
 
 
-def _environment(case: Case) -> dict[str, str]:
-    host = case.compiler.host
+def _environment(bug: BugReport) -> dict[str, str]:
+    host = bug.compiler.host
     environment = {
-        "nvcc": case.compiler.toolkit.version,
+        "nvcc": bug.compiler.toolkit.version,
         "Host compiler": f"{host.name.partition('-')[0]} {host.version}",
         "OS": platform.freedesktop_os_release().get("PRETTY_NAME", "Linux"),
         "Kernel": f"{os.uname().release} {os.uname().machine}",
     }
-    if case.is_program and (machine := probe_machine(harness_program())).gpus:
+    if bug.is_program and (machine := probe_machine(harness_program())).gpus:
         environment["GPU"] = f"{machine.gpus[0].name} ({machine.gpus[0].target})"
         environment["Driver"] = f"{machine.driver.release} (CUDA {machine.driver.cuda})"
     return environment

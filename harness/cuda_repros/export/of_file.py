@@ -1,9 +1,9 @@
-"""A user's file as a case, from what a sweep finds out about it."""
+"""A user's file as a bug report, from what a sweep finds out about it."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from cuda_repros.export.case import Case
+from cuda_repros.export.bug_report import BugReport
 from cuda_repros.model import flags as nvcc
 from cuda_repros.model.matrix import DEFAULT
 from cuda_repros.system.errors import UserError
@@ -37,7 +37,7 @@ def failing_stage(found: Sweep) -> str:
     return next((one.stage for one in found.toolkits if one.version == found.toolkit), RUN)
 
 
-def case_of_file(subject: Subject, wishes: Sequence[str], arch: str | None) -> Case:
+def bug_of_file(subject: Subject, wishes: Sequence[str], arch: str | None) -> BugReport:
     found = sweep_failing(subject, wishes, arch)
     toolkits = {t.version: t for t in [*map(resolve_toolkit, wishes)] or find_toolkits()}
     version = found.toolkit or [one for one in found.toolkits if one.stage == RUN][-1].version
@@ -58,7 +58,7 @@ def case_of_file(subject: Subject, wishes: Sequence[str], arch: str | None) -> C
 
     flags = found.fewest_flags if found.toolkit else found.flags
     runs = failing_stage(found) == RUN
-    return Case(
+    return BugReport(
         title=f"nvcc {version}: {found.signature or 'a program goes wrong'}",
         stage=found.stage or "unknown",
         facts={"Avoided by": "; ".join(map(str, found.avoided_by))},

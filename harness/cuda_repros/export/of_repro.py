@@ -1,4 +1,4 @@
-"""A repro of the catalogue as a case: its cheapest failing cell, with a `main` from its test."""
+"""A repro as a bug report: its cheapest failing cell, with a `main` from its test."""
 
 import re
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ import msgspec
 
 from cuda_repros.engine.plan import REFERENCE_ARCHITECTURE
 from cuda_repros.expect.measurements import Measurements, Point, exact_axes, read_measurements
-from cuda_repros.export.case import Case, TextCheck
+from cuda_repros.export.bug_report import BugReport, TextCheck
 from cuda_repros.export.program import with_main
 from cuda_repros.export.recording import Step, record
 from cuda_repros.lookup.history import History, load_history
@@ -29,9 +29,9 @@ _LISTINGS = {"symbols": "nm -C ./*.o", "ptx": "cat repro.ptx"}
 _VERSION_OF = {"toolkit": "nvcc", "driver": "driver for CUDA", "tool_version": "tool"}
 
 
-def case_of_repro(
+def bug_of_repro(
     name: str, catalogues: Sequence[Path], wishes: Sequence[str], arch: str | None
-) -> Case:
+) -> BugReport:
     """`name` is an id, or id:shape."""
     repro_id, _, shape = name.partition(":")
     repro, *others = load_catalogue(catalogues, [repro_id])
@@ -62,15 +62,15 @@ def case_of_repro(
     phase = with_phase if recipe.kind == "compile" else tuple
 
     about = repro.about
-    case = Case(
+    bug = BugReport(
         title=about.title,
         stage=about.stage,
         facts={
             "Mechanism, as we read it": about.mechanism,
             "Workaround": about.workaround,
-            "Related public report": "" if about.source in (FOUND_HERE, UNLINKED) else about.source,
             "NVIDIA bug number": about.vendor_bug,
         },
+        link="" if about.source in (FOUND_HERE, UNLINKED) else about.source,
         versions=_version_table(history),
         files=_used_files(repro, recipe),
         inputs=repro.sources,
@@ -85,11 +85,11 @@ def case_of_repro(
         env=recipe.env,
     )
     if point and point.toolkit != toolkit.version:
-        case.caveats.append(
+        bug.caveats.append(
             f"The bug was measured with nvcc {point.toolkit}, which was not used here."
         )
-    _add_test(case, recipe, record(repro, shape))
-    return case
+    _add_test(bug, recipe, record(repro, shape))
+    return bug
 
 
 def _used_files(repro: Repro, recipe: Recipe) -> dict[str, str]:
@@ -138,9 +138,9 @@ def _version_table(history: History) -> dict[str, str]:
     }
 
 
-def _add_test(case: Case, recipe: Recipe, steps: list[Step]) -> None:
-    case.text_checks = [TextCheck(s.name, s.pattern, s.wanted) for s in steps if s.op == "text"]
-    case.listing = _LISTINGS[recipe.listing] if recipe.listing else ""
+def _add_test(bug: BugReport, recipe: Recipe, steps: list[Step]) -> None:
+    bug.text_checks = [TextCheck(s.name, s.pattern, s.wanted) for s in steps if s.op == "text"]
+    bug.listing = _LISTINGS[recipe.listing] if recipe.listing else ""
     if recipe.kind == "compile":
         return
     sessions = [step for step in steps if step.op == "tool"]
@@ -152,9 +152,9 @@ def _add_test(case: Case, recipe: Recipe, steps: list[Step]) -> None:
             commands = ("set breakpoint pending on", *arguments)
             flags = (word for command in commands for word in ("-ex", command))
             arguments = ["-batch", "-nx", "-return-child-result", *flags, "--args"]
-        case.tool, case.run_seconds, steps = [session.tool, *arguments], 120, session.steps
-    case.is_program = True
+        bug.tool, bug.run_seconds, steps = (session.tool, *arguments), 120, session.steps
+    bug.is_program = bug.own_main = True
     optimised = recipe.kind != "kernel" and any("-O" in flag for flag in recipe.flags)
-    case.files["repro.cu"] = with_main(
-        case.files["repro.cu"], steps, on_gpu=recipe.needs_gpu, optimised=optimised
+    bug.files["repro.cu"] = with_main(
+        bug.files["repro.cu"], steps, on_gpu=recipe.needs_gpu, optimised=optimised
     )

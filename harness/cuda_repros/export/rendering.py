@@ -5,7 +5,6 @@ import shlex
 
 import jinja2
 
-from cuda_repros.export.privacy import without_paths
 from cuda_repros.triage.outputs import TIMING_UNITS
 
 
@@ -15,8 +14,7 @@ def _fenced(text: str, language: str = "") -> str:
 
 
 def _markdown(text: str) -> str:
-    """Paths go first: once escaped, a name such as a_b would not be found."""
-    return re.sub(r"[\\`*_<>\[\]|&#~$]", r"\\\g<0>", " ".join(without_paths(text).split()))
+    return re.sub(r"[\\`*_<>\[\]|&#~$]", r"\\\g<0>", " ".join(text.split()))
 
 
 _TEMPLATES = jinja2.Environment(
@@ -27,13 +25,7 @@ _TEMPLATES = jinja2.Environment(
     keep_trailing_newline=True,
 )
 _TEMPLATES.globals["timing_units"] = TIMING_UNITS
-_TEMPLATES.filters.update(
-    word=shlex.quote,
-    words=shlex.join,
-    fenced=_fenced,
-    markdown=_markdown,
-    without_paths=without_paths,
-)
+_TEMPLATES.filters.update(word=shlex.quote, words=shlex.join, fenced=_fenced, markdown=_markdown)
 
 
 def render(template: str, **values: object) -> str:

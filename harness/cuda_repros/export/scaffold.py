@@ -1,6 +1,7 @@
 """`new`: the three files of a repro, from a template or from a user's file."""
 
 import json
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ import tomlkit
 
 from cuda_repros.engine.plan import REFERENCE_ARCHITECTURE
 from cuda_repros.export.of_file import failing_stage, flattened_arguments, sweep_failing
+from cuda_repros.export.writing import check_destination, write_new
 from cuda_repros.model import flags as nvcc
 from cuda_repros.model.catalogue import FOUND_HERE, NAME, Stage, find_repros
 from cuda_repros.model.flags import check_flags
@@ -46,16 +48,19 @@ _TEMPLATES = {
 
 
 class Scaffold:
-    def __init__(self, name: str, catalogue: Path | None, component: str | None) -> None:
+    def __init__(self, name: str, catalogues: Sequence[Path], component: str | None) -> None:
         for word in filter(None, (name, component)):
             if not NAME.fullmatch(word):
                 raise UserError(f"'{word}' must be lower-case words joined by hyphens")
-        if catalogue is None and not (DATA / "pyproject.toml").exists():
+        if not catalogues and not (DATA / "pyproject.toml").exists():
             raise UserError("name a folder for your repros with --catalogue")
-        self._name, self._root, self._component = name, catalogue or DATA, component
-        existing = find_repros([self._root] if (self._root / "repros").is_dir() else [])
+        self._name, self._root, self._component = name, (*catalogues, DATA)[0], component
+        existing = find_repros([root for root in catalogues if (root / "repros").is_dir()])
         if name in existing:
             raise UserError(f"a repro of that id exists: {existing[name]}")
+        # The new repro would be held to it, and `expect` would then rewrite it.
+        if os.path.lexists(expected := self._root / "expected" / f"{name}.toml"):
+            raise UserError(f"{expected} is another repro's; move it away or choose another id")
 
     def from_template(self, kind: str, flags: Sequence[str]) -> Path:
         if kind not in _TEMPLATES:
@@ -119,9 +124,8 @@ class Scaffold:
             identifier = self._name.replace("-", "_")
             files["test.cpp"] = f'#include "repro.hpp"\n\nREPRO({identifier}) {{\n{body}}}\n'
         folder = self._root / "repros" / component / self._name
-        folder.mkdir(parents=True)
-        for name, text in files.items():
-            (folder / name).write_bytes(encoded(text))
+        check_destination(folder)
+        write_new(folder, {name: encoded(text) for name, text in files.items()})
         return folder
 
 

@@ -7,7 +7,6 @@ from collections.abc import Callable
 
 from cuda_repros.model.results import CellResult, Run
 from cuda_repros.report.overview import Overview, describe_failure, problems_of, run_labels
-from cuda_repros.report.privacy import home_hider
 from cuda_repros.system.words import printable
 
 _Clean = Callable[[str], str]
@@ -15,7 +14,7 @@ _TOTALS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
 def junit_report(overview: Overview) -> bytes:
-    hide = home_hider(overview.runs)
+    hide = overview.redactor.without_homes
     clean = functools.cache(lambda text: printable(hide(text)))
     root = ET.Element("testsuites", name="cuda-repros")
     # CI servers keep one case of each name, which could be the one that passes.

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 
 from cuda_repros.report.overview import Overview, describe_failure, describe_machine
-from cuda_repros.report.privacy import home_hider
 from cuda_repros.system.words import counted, one_line
 
 _FINDINGS_SHOWN = 200
@@ -23,7 +22,7 @@ def table(heading: Sequence[str], rows: Iterable[Sequence[str]], centred: int = 
 
 
 def markdown_report(overview: Overview) -> str:
-    hide = home_hider(overview.runs)
+    hide = overview.redactor.without_homes
 
     def text(raw: str) -> str:
         return escaped(hide(raw))

@@ -9,6 +9,7 @@ from typing import NamedTuple, get_args
 from cuda_repros.model.catalogue import About, Effect
 from cuda_repros.model.results import CellResult, Results, Run, Verdict
 from cuda_repros.system.errors import UserError
+from cuda_repros.system.redaction import Redactor
 from cuda_repros.system.words import counted
 
 
@@ -103,6 +104,9 @@ def describe_failure(cell: CellResult) -> str:
 class Overview:
     def __init__(self, runs: Sequence[Results]) -> None:
         self.runs = runs
+        self.redactor = Redactor(
+            path for one in runs for path in (one.run.pack, *(c.nvcc for c in one.run.compilers))
+        )
         self.counts = Counter(cell.verdict for results in runs for cell in results.cells)
         self.grid: dict[str, dict[str, int]] = defaultdict(dict)  # By repro, then toolkit.
         abouts: dict[str, About] = {}

@@ -19,7 +19,6 @@ from cuda_repros.report.overview import (
     run_labels,
     shows_in_grid,
 )
-from cuda_repros.report.privacy import home_hider
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _AXES = ("shape", "host", "arch", "flags", "route")
@@ -29,7 +28,7 @@ _MOST_FAILURES = 20
 
 def html_report(overview: Overview, folders: Mapping[str, Path]) -> str:
     """`folders` are those of the catalogue's repros, whose sources the page shows."""
-    hide = home_hider(overview.runs)
+    hide = overview.redactor.without_homes
     script = (_TEMPLATES / "page.js").read_text("utf-8")
     data = {
         "marks": [mark._asdict() for mark in MARKS],

@@ -1,6 +1,7 @@
 """Splits CUDA source into tokens, without preprocessing it."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 _COMMENT = r"//(?:\\\n|[^\n])*|/\*.*?\*/"
@@ -13,6 +14,9 @@ _WORD = r"[\w$]+"
 _OPERATOR = r"<<<|<=>|<<=?|>>=|\.\.\.|->\*?|::|\+\+|--|&&|\|\||[-+*/%&|^<>=!]=|\S"
 _DIRECTIVE = r"#(?:\\\n|[^\n])*"
 _COMMENTS = re.compile(f"(?P<comment>{_COMMENT})|{_LITERAL}|{_WORD}", re.DOTALL)
+# Text that is in no quotes: a directive's message, and a path, which a division is not.
+_BARE_TEXT = r"#[ \t]*(?:error|warning)\b(?:(?!/[/*])[^\n])*|(?<![\w)\]])(?:/[\w.-]+){2,}"
+_TEXTS = re.compile(f"(?P<bare>{_BARE_TEXT})|{_COMMENTS.pattern}", re.DOTALL)
 _TOKEN = re.compile(rf"(?P<gap>\s*)(?P<text>{_DIRECTIVE}|{_LITERAL}|{_WORD}|{_OPERATOR})", re.S)
 
 
@@ -28,6 +32,19 @@ def without_comments(text: str) -> str:
         return re.sub(".", " ", match[0]) if match["comment"] else match[0]
 
     return _COMMENTS.sub(blank, text)
+
+
+def with_texts_changed(
+    source: str, of_comment: Callable[[str], str], of_string: Callable[[str], str]
+) -> str:
+    """Identifiers, numbers and operators stay as they are."""
+
+    def changed(match: re.Match[str]) -> str:
+        if match["comment"]:
+            return of_comment(match[0])
+        return of_string(match[0]) if match["bare"] or '"' in match[0] else match[0]
+
+    return _TEXTS.sub(changed, source)
 
 
 def tokenize(text: str) -> list[Token]:

@@ -6,7 +6,7 @@ import xml.etree.ElementTree as ET
 import pytest
 from markdown_it import MarkdownIt
 
-from cuda_repros.report.privacy import home_hider
+from cuda_repros.system.redaction import Redactor
 from support import cli
 from support.results import AWKWARD, cell, invoke, results
 
@@ -106,7 +106,7 @@ def test_no_home_folder_is_published(report):
 
 @pytest.mark.parametrize("text", ["/usr/include/root.h", "/rooted", "https://example.org/home/a"])
 def test_what_is_no_home_folder_stays(text):
-    assert home_hider([])(text) == text
+    assert Redactor().without_homes(text) == text
 
 
 def test_the_results_are_never_overwritten(tmp_path):
@@ -136,7 +136,7 @@ def test_two_runs_on_one_node_have_junit_cases_of_their_own(tmp_path):
 
 @pytest.mark.parametrize("option", ["-I", "-isystem", "-iquote", "-ccbin="])
 def test_a_home_folder_is_hidden_after_an_option(option):
-    assert home_hider([])(f"g++ {option}/home/ada/x") == f"g++ {option}~/x"
+    assert Redactor().without_homes(f"g++ {option}/home/ada/x") == f"g++ {option}~/x"
 
 
 def test_json_loses_no_text_in_an_ascii_locale(tmp_path):
