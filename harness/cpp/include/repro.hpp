@@ -109,6 +109,10 @@ struct Limits {
   unsigned threads_per_block;
   Extent block;
   Extent grid;
+  unsigned multiprocessors;
+  bool watchdog;        // A kernel that runs for seconds is ended.
+  bool device_launch;   // Kernels may launch kernels.
+  bool host_functions;  // Streams may call the host.
 };
 
 class Session;

@@ -1,6 +1,8 @@
 #include "repro.hpp"
 
 REPRO(event_reports_pending_work) {
+  if (!gpu.limits().host_functions) gpu.skip("MPS refuses host functions before Volta");
+
   const auto unrecorded = gpu.host_output<int>(3);
   const auto held = gpu.host_output<int>(3);
   const auto released = gpu.host_output<int>(3);

@@ -75,7 +75,13 @@ REPRO(plain) {
   check_illegal_shapes(gpu);
 }
 
-REPRO(widest_grid) { check_every_thread_runs_once(gpu, {gpu.limits().grid.x, 1}); }
+// It takes over a second on 132 multiprocessors.
+REPRO(widest_grid) {
+  const auto limits = gpu.limits();
+  if (limits.watchdog) gpu.skip("this GPU's watchdog could end so long a kernel");
+  if (limits.multiprocessors < 64) gpu.skip("this GPU is too small to run the widest grid in time");
+  check_every_thread_runs_once(gpu, {limits.grid.x, 1});
+}
 
 REPRO(cuda_gdb) {
   const auto session = gpu.under_debugger("plain", {"tbreak visit", "run", "continue"});

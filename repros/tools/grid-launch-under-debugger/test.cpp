@@ -36,7 +36,10 @@ REPRO(plain) {
   check_product(gpu, "multiply");
 }
 
-REPRO(device_launch) { check_product(gpu, "multiply_from_device"); }
+REPRO(device_launch) {
+  if (!gpu.limits().device_launch) gpu.skip("MPS refuses launches from the device");
+  check_product(gpu, "multiply_from_device");
+}
 
 REPRO(cuda_gdb) {
   const auto session = gpu.under_debugger(

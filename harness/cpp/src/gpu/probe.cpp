@@ -30,6 +30,8 @@ std::string format_uuid(const CUuuid& uuid) {
   return text;
 }
 
+}  // namespace
+
 GpuInfo describe_gpu(int index) {
   const Driver& cuda = driver();
   CUdevice device = 0;
@@ -60,8 +62,6 @@ GpuInfo describe_gpu(int index) {
                                                               : "exclusive",
           .mps = mps != 0};
 }
-
-}  // namespace
 
 fs::path system_path(const char* absolute) { return environment("CUDA_REPROS_SYSROOT") + absolute; }
 

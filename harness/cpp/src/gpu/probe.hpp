@@ -14,6 +14,8 @@ namespace repro {
 Machine probe_machine();
 /// The child's side of that.
 void report_machine();
+/// Asks the driver in this process.
+GpuInfo describe_gpu(int index);
 
 /// How long the driver may take to start: CUDA_REPROS_DRIVER_DEADLINE seconds, or 60.
 std::chrono::seconds driver_deadline();

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <sstream>
 
+#include "gpu/probe.hpp"
 #include "model/pack.hpp"
 #include "system/pattern.hpp"
 #include "worker/numbers.hpp"
@@ -214,11 +215,19 @@ Limits LiveSession::limits() {
   const auto limit = [this](CUdevice_attribute attribute) {
     return static_cast<unsigned>(device_attribute(device(), attribute));
   };
-  return {limit(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
-          {limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X), limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
-           limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)},
-          {limit(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X), limit(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
-           limit(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)}};
+  const GpuInfo gpu = describe_gpu(job_->gpu);
+  constexpr int volta = 70;
+  return {
+      .threads_per_block = limit(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+      .block = {limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X),
+                limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y),
+                limit(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)},
+      .grid = {limit(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X), limit(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y),
+               limit(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)},
+      .multiprocessors = limit(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+      .watchdog = gpu.watchdog,
+      .device_launch = !gpu.mps,
+      .host_functions = !gpu.mps || gpu.capability >= volta};
 }
 
 Failure LiveSession::status_failure(const std::string& name, Status got, int want) const {

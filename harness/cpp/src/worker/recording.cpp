@@ -72,8 +72,16 @@ class Recording final : public Session {
   }
   Text printed() override { return {"", add({{"op", "printed"}})}; }
   Text listing() override { return {"", add({{"op", "listing"}})}; }
-  // The same on every GPU from sm_50 on.
-  Limits limits() override { return {1024, {1024, 1024, 64}, {0x7fffffff, 65535, 65535}}; }
+  // The extents are those of every GPU from sm_50 on; the rest lets no test skip itself.
+  Limits limits() override {
+    return {.threads_per_block = 1024,
+            .block = {1024, 1024, 64},
+            .grid = {0x7fffffff, 65535, 65535},
+            .multiprocessors = 132,
+            .watchdog = false,
+            .device_launch = true,
+            .host_functions = true};
+  }
 
   void require(const std::string& name, Status status) override {
     add({{"op", "require"}, {"name", name}, {"step", status.step}});
