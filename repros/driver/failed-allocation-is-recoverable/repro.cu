@@ -6,7 +6,8 @@ extern "C" cudaError_t allocate_too_much(int* errors, int* value) {
   errors[1] = cudaPeekAtLastError();
   errors[2] = cudaGetLastError();
   errors[3] = cudaGetLastError();
-  cudaMalloc(&memory, 256);
+  errors[4] = cudaMalloc(&memory, 256);
+  cudaGetLastError();  // Returned, a second error 2 would be taken for a full GPU.
   increment<<<1, 1>>>(value);
   cudaFree(memory);
   return cudaGetLastError();

@@ -1,11 +1,14 @@
 __global__ void __launch_bounds__(96) triple(int* values) { values[threadIdx.x] *= 3; }
 
-extern "C" cudaError_t round_trip(int* host_values, int* releases_apart, int* thread_limit) {
+// Returned, a refusal of the runtime or of the code would be taken for a broken machine.
+extern "C" cudaError_t round_trip(int* host_values, int* releases_apart, int* refusal,
+                                  int* thread_limit) {
   int runtime = 0, *values = nullptr;
   cudaFuncAttributes attributes{};
   cudaRuntimeGetVersion(&runtime);
   *releases_apart = runtime - CUDART_VERSION;
-  cudaFuncGetAttributes(&attributes, triple);
+  *refusal = cudaFuncGetAttributes(&attributes, triple);
+  if (*refusal) return cudaSuccess;
   *thread_limit = attributes.maxThreadsPerBlock;
   if (auto error = cudaMalloc(&values, 2 * sizeof(int))) return error;
   cudaMemcpy(values, host_values, 2 * sizeof(int), cudaMemcpyHostToDevice);
