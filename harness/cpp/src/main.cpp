@@ -13,6 +13,7 @@
 #include "health/health.hpp"
 #include "judge/verdict.hpp"
 #include "model/json.hpp"
+#include "program/commands.hpp"
 #include "run/ctest.hpp"
 #include "run/summary.hpp"
 #include "worker/recording.hpp"
@@ -113,6 +114,7 @@ int dispatch(int argc, char** argv) {
       ->required();
   command("ctest-summary", "", ctest_summary);
 
+  add_program_commands(app);
   command("judge", "", [&] { return print(judge_json(read_stdin())); });
   command("probe", "", [&] { return print(to_line(probe_machine())); });
   command("record", "", [&] { return print(record_cell(subject)); })

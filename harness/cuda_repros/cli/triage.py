@@ -108,6 +108,12 @@ def reduce(
             "--resume/--restart", help="Go on from OUT.cu. Default: if it is from FILE.cu."
         ),
     ] = None,
+    unconfined: Annotated[
+        bool,
+        typer.Option(
+            "--unconfined", help="Run changed programs even where nothing can confine them."
+        ),
+    ] = False,
     jobs: options.Jobs = None,
     json: options.Json = False,
     flags: options.NvccFlags = None,
@@ -131,6 +137,7 @@ def reduce(
         right_output=_right_output(expect),
         time_limit=time_limit,
         resume=resume,
+        unconfined=unconfined,
         jobs=jobs,
     )
     result = reduce_file(request)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from cuda_repros.engine.launch import run_environment
 from cuda_repros.engine.native import harness_program, probe_machine
+from cuda_repros.engine.programs import confined
 from cuda_repros.export.bug_report import BugReport
 from cuda_repros.export.listings import device_listings
 from cuda_repros.export.rendering import render
@@ -150,8 +151,9 @@ def _try(files: dict[str, str], compiler: Compiler, *arguments: str) -> Finished
             k: v for k, v in run_environment().items() if k == "PATH" or k.startswith("CUDA_VIS")
         }
         # The CUDA driver reserves far more address space than a compiler may use.
-        command = ["prlimit", "--as=unlimited:", "./run.sh", *arguments]
-        return run_capped(command, folder, cpu_seconds=3600, env=env | {"NVCC": "./.nvcc"})
+        command = confined("prlimit", "--as=unlimited:", "./run.sh", *arguments)
+        env |= {"NVCC": "./.nvcc", "CCACHE_DISABLE": "1"}  # Its cache is out of reach.
+        return run_capped(command, folder, cpu_seconds=3600, env=env)
 
 
 def _write(files: dict[str, str], folder: Path) -> None:

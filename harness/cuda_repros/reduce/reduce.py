@@ -1,6 +1,7 @@
 """`reduce` from start to end: the time limit, the output file, and resuming."""
 
 import contextlib
+import functools
 import signal
 import sys
 import time
@@ -11,23 +12,22 @@ from typing import Literal
 
 import msgspec
 
-from cuda_repros.model import flags as nvcc
+from cuda_repros.engine.programs import can_confine
 from cuda_repros.reduce.build_oracle import BuildOracle
 from cuda_repros.reduce.case import Case, find_case
 from cuda_repros.reduce.extraction.extract import NotExtractedError, extract
-from cuda_repros.reduce.extraction.replay import is_replay
 from cuda_repros.reduce.layout import find_formatter, tidy
+from cuda_repros.reduce.output import Output
 from cuda_repros.reduce.run_oracle import RunOracle
 from cuda_repros.reduce.schedule import Schedule
 from cuda_repros.reduce.search import DriftedError, Oracle, Search, size_of
 from cuda_repros.source.tokens import without_comments
 from cuda_repros.system.errors import UserError
-from cuda_repros.system.files import cache_folder, write_output
 from cuda_repros.system.processes import default_jobs
-from cuda_repros.toolchain.cache import key_of
+from cuda_repros.system.words import printable
 from cuda_repros.triage.bench import open_bench
-from cuda_repros.triage.execution import DEFAULT_SECONDS, printable
-from cuda_repros.triage.subject import Subject, encoded, read_source
+from cuda_repros.triage.execution import DEFAULT_SECONDS
+from cuda_repros.triage.subject import Subject, encoded
 from cuda_repros.triage.trial import RUN
 
 
@@ -43,6 +43,7 @@ class ReduceRequest:
     right_output: str | None = None
     time_limit: float | None = None
     resume: bool | None = None  # By default, if the output file came from this input.
+    unconfined: bool = False  # Candidates may run where nothing can confine them.
     jobs: int | None = None
 
 
@@ -67,18 +68,7 @@ class _OutOfTime(BaseException):
 
 
 def reduce_file(request: ReduceRequest) -> Reduction:
-    _check_output(request)
     return _Reducer(request).run()
-
-
-def _check_output(request: ReduceRequest) -> None:
-    output, subject = request.output, request.subject
-    if output.is_dir() or not output.absolute().parent.is_dir():
-        raise UserError(f"{output} must name a file in a folder that exists")
-    others = list(map(Path, nvcc.inputs_in(subject.flags)))
-    for path in (subject.path, *subject.headers, *others):
-        if output.exists() and output.samefile(path):
-            raise UserError(f"{output} is part of the input, which is never changed; name another")
 
 
 class _Reducer:
@@ -90,9 +80,7 @@ class _Reducer:
         self._result = Reduction(output=str(request.output), original_lines=lines)
         self._search: Search | None = None
         self._pass = ""
-        # Its presence says that the output file came from this input.
-        given = key_of(self._subject.text, self._subject.flags, str(request.output.resolve()))
-        self._receipt = cache_folder("reductions") / given
+        self._output = Output(request.output, request.subject, request.resume)
 
     def run(self) -> Reduction:
         result = self._result
@@ -142,9 +130,14 @@ class _Reducer:
         result.stage, result.signature = case.bad.trial.stage, case.bad.trial.signature
         _say(f"Bad:  {result.bad} ({result.stage}: {result.signature})")
         _say(f"Good: {result.good or 'none was found'}")
-        earlier = self._earlier_result()
+        if result.stage == RUN and not (request.unconfined or can_confine()):
+            raise UserError(
+                "a changed program can delete or overwrite any file of yours, and nothing here can "
+                "confine it. Install bubblewrap or, where nothing can be lost, pass --unconfined"
+            )
+        earlier = self._output.earlier
         if earlier is None:
-            self._publish(self._subject.text)
+            self._publish(self._subject.text, replays=False)
         if not case.good:
             result.notes.append(
                 "No toolkit or flag avoids the failure, so only its message was held. Check that "
@@ -156,18 +149,29 @@ class _Reducer:
             return self._best_search(without_comments(self._subject.text), case, confirmed=True)
         _say(f"Resuming from {request.output}")
         result.resumed = True
+        result.lines, result.bytes = earlier.count("\n"), len(encoded(earlier))
         try:
-            if result.stage == RUN and case.good and is_replay(earlier):
-                case = case.for_replay(earlier, request.timeout)
-            return self._best_search(earlier, case, confirmed=False)
+            return self._resumed_search(earlier, case)
         except UserError as error:
-            raise UserError(f"{request.output}: {error}; --restart replaces it") from error
+            raise UserError(f"{request.output}: {error}; remove it to start again") from error
+
+    def _resumed_search(self, text: str, case: Case) -> Search:
+        replays = self._output.replays
+        if self._result.stage != RUN or not case.good or replays is False:
+            return self._best_search(text, case, confirmed=False)
+        if replays is None:
+            # Of a file from elsewhere, only this tells: a replay does not fail as the program did.
+            with contextlib.suppress(UserError):
+                return self._best_search(text, case, confirmed=False)
+        return self._search_from(
+            text, case.for_replay(text, self._request.timeout), confirmed=False
+        )
 
     def _best_search(self, text: str, case: Case, *, confirmed: bool) -> Search:
         whole = self._search_from(text, case, confirmed=confirmed)  # It refuses a program at fault.
         failure, timeout = case.bad.trial.execution, self._request.timeout
         ends_on_gpu = failure and failure.driver == "loaded" and failure.status is not None
-        if case.replays or not case.good or not ends_on_gpu:
+        if not case.good or not ends_on_gpu:
             return whole
         _say("Looking for the kernel that goes wrong")
         try:
@@ -191,7 +195,8 @@ class _Reducer:
             else BuildOracle(case, text, self._jobs)
         )
         self._result.notes += (note for note in notes if note not in self._result.notes)
-        search = Search(oracle, self._jobs, tidy, self._publish)
+        publish = functools.partial(self._publish, replays=case.replays)
+        search = Search(oracle, self._jobs, tidy, publish)
         setting_up = time.monotonic() - started
         if not search.start_from(text, confirmed=confirmed):
             raise UserError("the failure did not show again")
@@ -209,18 +214,8 @@ class _Reducer:
             _say(f"Looking for the failure in {', '.join(bench.versions)}")
             return find_case(bench, request.right_output, good, request.control)
 
-    def _earlier_result(self) -> str | None:
-        output = self._request.output
-        resume = self._receipt.exists() if self._request.resume is None else self._request.resume
-        if not resume or not output.is_file():
-            return None
-        text = read_source(output)
-        self._result.lines, self._result.bytes = text.count("\n"), len(encoded(text))
-        return text
-
-    def _publish(self, text: str) -> None:
-        write_output(self._request.output, encoded(text))
-        self._receipt.touch()
+    def _publish(self, text: str, *, replays: bool) -> None:
+        self._output.write(text, replays=replays)
         shorter = text.count("\n") != self._result.lines
         self._result.lines, self._result.bytes = text.count("\n"), len(encoded(text))
         if shorter or sys.stderr.isatty():
@@ -241,4 +236,5 @@ class _Reducer:
 
 
 def _say(line: str) -> None:
-    print(printable(line) + "\x1b[K" * sys.stderr.isatty(), file=sys.stderr, flush=True)
+    clear_progress = "\x1b[K" if sys.stderr.isatty() else ""
+    print(printable(line) + clear_progress, file=sys.stderr, flush=True)

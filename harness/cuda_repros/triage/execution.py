@@ -2,12 +2,13 @@
 
 import os
 import signal
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 
+from cuda_repros.engine.native import harness_program
+from cuda_repros.engine.programs import can_confine
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.files import scratch_folder
 from cuda_repros.system.processes import OUTPUT_CAP, run_capped
@@ -34,17 +35,29 @@ class Execution(msgspec.Struct, frozen=True):
 
 
 def execute(
-    command: Sequence[str | Path], seconds: float, libraries: Sequence[Path] = ()
+    command: Sequence[str | Path],
+    seconds: float,
+    libraries: Sequence[Path] = (),
+    inside: Path | None = None,
 ) -> Execution:
     folders = [*map(str, libraries), os.environ.get("LD_LIBRARY_PATH", "")]
-    env = {**os.environ, "LD_LIBRARY_PATH": os.pathsep.join(filter(None, folders))}
-    with scratch_folder() as folder:
-        script: list[str | Path] = ["sh", RUN_PROGRAM, f"{seconds:g}", *command]
-        started = time.monotonic()
-        finished = run_capped(script, Path(folder), cpu_seconds=_NO_CAP_ON_CPU, env=env)
+    env = {"LD_LIBRARY_PATH": os.pathsep.join(filter(None, folders)), "CUDA_CACHE_DISABLE": "1"}
+    for name in ("FORCE_PTX_JIT", "FORCE_JIT", "DISABLE_PTX_JIT", "DISABLE_JIT"):
+        env[f"CUDA_{name}"] = "0"
+    job = {"command": list(map(str, command)), "env": env, "deadline": seconds}
+    can_confine()
+    with scratch_folder() as scratch, scratch_folder() as empty:
+        question, answer = Path(scratch, "job"), Path(scratch, "execution")
+        question.write_bytes(msgspec.json.encode(job))
+        finished = run_capped(
+            [harness_program(), "execute", question, answer],
+            inside or Path(empty),
+            cpu_seconds=_NO_CAP_ON_CPU,
+            env={**os.environ, "TMPDIR": scratch},
+        )
         if finished.status:
             raise UserError(f"could not run the program: {finished.output or 'it was killed'}")
-        return read_execution(Path(folder), time.monotonic() - started)
+        return msgspec.json.decode(answer.read_bytes(), type=Execution)
 
 
 def read_execution(folder: Path, seconds: float = 0.0) -> Execution:
@@ -64,8 +77,3 @@ def read_execution(folder: Path, seconds: float = 0.0) -> Execution:
         read("driver").strip(),
         seconds,
     )
-
-
-def printable(text: str) -> str:
-    """What a program or compiler printed must not steer the terminal."""
-    return "".join(c if c.isprintable() or c in "\n\t" else "?" for c in text)

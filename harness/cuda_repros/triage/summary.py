@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
-from cuda_repros.triage.execution import printable
+from cuda_repros.system.words import printable
 from cuda_repros.triage.sweep import UNKNOWN_STAGE, Span, Sweep
 
 _EXCERPT_LINES = 8
@@ -48,7 +48,10 @@ def _finding(result: Sweep) -> Iterator[str]:
     )
     yield from _section(
         "Like",
-        [f"{one.id}{' (same range)' * one.same_range}: {one.title}" for one in result.similar],
+        [
+            f"{one.id}{' (same range)' if one.same_range else ''}: {one.title}"
+            for one in result.similar
+        ],
     )
     printed, right = result.output.splitlines(), (result.right_output or "").splitlines()
     if result.right_output is None:

@@ -85,10 +85,14 @@ def try_in(folder: Path, subject: Subject, compiler: Compiler, seconds: float) -
 
 
 def run_built(
-    folder: Path, compiler: Compiler, seconds: float, tool: Sequence[str | Path] = ()
+    folder: Path,
+    compiler: Compiler,
+    seconds: float,
+    tool: Sequence[str | Path] = (),
+    inside: Path | None = None,
 ) -> Execution:
     libraries = [path for path in compiler.toolkit.library_folders if path.name != "stubs"]
-    return execute([*tool, folder / PROGRAM], seconds, libraries)
+    return execute([*tool, folder / PROGRAM], seconds, libraries, inside)
 
 
 def judge_run(execution: Execution, gpu_problem: str) -> Trial:

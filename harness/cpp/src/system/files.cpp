@@ -18,10 +18,6 @@ namespace {
 constexpr std::size_t captured_limit = std::size_t{1} << 20;
 constexpr std::size_t file_limit = std::size_t{2} << 30;
 
-[[noreturn]] void fail(const std::string& what) {
-  throw Error(what + ": " + std::generic_category().message(errno));
-}
-
 std::string read_at(int descriptor, std::size_t offset, std::size_t count) {
   std::string content(count, '\0');
   const auto got = pread(descriptor, content.data(), count, static_cast<off_t>(offset));
@@ -31,8 +27,12 @@ std::string read_at(int descriptor, std::size_t offset, std::size_t count) {
 
 }  // namespace
 
+void throw_errno(const std::string& what) {
+  throw Error(what + ": " + std::generic_category().message(errno));
+}
+
 Descriptor::Descriptor(int number, const std::string& what) : number_(number), what_(what) {
-  if (number < 0) fail(what);
+  if (number < 0) throw_errno(what);
 }
 
 Descriptor::~Descriptor() {
@@ -52,7 +52,7 @@ Descriptor Descriptor::create(const fs::path& path) {
 void Descriptor::write(std::string_view content) const {
   while (!content.empty()) {
     const auto written = ::write(number_, content.data(), content.size());
-    if (written < 0 && errno != EINTR) fail(what_);
+    if (written < 0 && errno != EINTR) throw_errno(what_);
     if (written > 0) content.remove_prefix(static_cast<std::size_t>(written));
   }
 }
@@ -69,6 +69,11 @@ std::string read_captured(int descriptor, std::size_t offset) {
   return read_at(descriptor, offset, half) + "\n[...]\n" + read_at(descriptor, end - half, half);
 }
 
+std::string read_end(int descriptor) {
+  const std::size_t size = size_of(descriptor);
+  return read_captured(descriptor, size - std::min(size, captured_limit));
+}
+
 std::string read_file(const fs::path& path) {
   return read_all(Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC), path).number(), path);
 }
@@ -80,7 +85,7 @@ std::string read_all(int descriptor, const std::string& what) {
   content.reserve(size);
   std::array<char, 1 << 16> chunk;  // NOLINT(*-member-init): filled by read
   while (const auto got = read(descriptor, chunk.data(), chunk.size())) {
-    if (got < 0 && errno != EINTR) fail(what);
+    if (got < 0 && errno != EINTR) throw_errno(what);
     if (got > 0) content.append(chunk.data(), static_cast<std::size_t>(got));
   }
   return content;
@@ -97,8 +102,8 @@ fs::path own_program() {
 }
 
 ScratchFolder::ScratchFolder() {
-  std::string pattern = fs::temp_directory_path() / "cuda-repros-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr) fail(pattern);
+  std::string pattern = fs::absolute(fs::temp_directory_path()) / "cuda-repros-XXXXXX";
+  if (mkdtemp(pattern.data()) == nullptr) throw_errno(pattern);
   path_ = pattern;
 }
 

@@ -10,6 +10,8 @@ namespace repro {
 
 namespace fs = std::filesystem;
 
+[[noreturn]] void throw_errno(const std::string& what);
+
 class Descriptor {
  public:
   Descriptor() = default;
@@ -38,6 +40,8 @@ class Descriptor {
 
 /// A file from `offset` on; of a long one, the start and the end.
 std::string read_captured(int descriptor, std::size_t offset = 0);
+/// The last MiB.
+std::string read_end(int descriptor);
 std::size_t size_of(int descriptor);
 std::string read_all(int descriptor, const std::string& what);
 std::string read_file(const fs::path& path);

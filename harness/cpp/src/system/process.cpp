@@ -11,7 +11,9 @@
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <system_error>
 #include <thread>
+#include <tuple>
 
 #include "system/error.hpp"
 
@@ -26,12 +28,19 @@ const std::map<int, std::string> crash_signals{{SIGSEGV, "SIGSEGV"}, {SIGABRT, "
                                                {SIGBUS, "SIGBUS"},   {SIGILL, "SIGILL"},
                                                {SIGFPE, "SIGFPE"},   {SIGTRAP, "SIGTRAP"}};
 
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (auto& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
+std::pair<Descriptor, Descriptor> make_pipe() {
+  std::array<int, 2> ends{-1, -1};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw Error("cannot make a pipe");
+  return {Descriptor(ends[0], "a pipe"), Descriptor(ends[1], "a pipe")};
+}
+
+// The parent's death closes the pipe, and the kernel then kills this whole process group.
+// PR_SET_PDEATHSIG alone would spare a program that runs under a tool.
+void die_with_pipe(int reading_end) {
+  const int inherited = fcntl(reading_end, F_DUPFD, report_descriptor + 1);
+  fcntl(inherited, F_SETOWN, -getpid());
+  fcntl(inherited, F_SETSIG, SIGKILL);
+  fcntl(inherited, F_SETFL, O_ASYNC);
 }
 
 std::vector<std::string> environment_with(const Variables& variables) {
@@ -56,17 +65,22 @@ std::string Exit::describe() const {
   return "exited with status " + std::to_string(status);
 }
 
+std::optional<int> Exit::shell_status() const {
+  if (timed_out) return std::nullopt;
+  return signal != 0 ? 128 + signal : status;
+}
+
 Child::Child(const std::vector<std::string>& command, const Variables& variables,
-             const std::string& input) {
+             const std::string& input, const std::function<bool()>& prepare) {
   auto words = command;
   auto entries = environment_with(variables);
   const auto arguments = pointers_to(words);
   const auto settings = pointers_to(entries);
   const auto input_file = Descriptor::in_memory(input);
-  std::array<int, 2> ends{-1, -1};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw Error("cannot make a pipe");
-  report_ = Descriptor(ends[0], "a pipe");
-  const Descriptor writing_end(ends[1], "a pipe");
+  Descriptor writing_end;
+  Descriptor watching_end;
+  std::tie(report_, writing_end) = make_pipe();
+  std::tie(watching_end, lifeline_) = make_pipe();
   const pid_t parent = getpid();
 
   pid_ = fork();
@@ -80,9 +94,19 @@ Child::Child(const std::vector<std::string>& command, const Variables& variables
   dup2(input_file.number(), STDIN_FILENO);
   dup2(output_.number(), STDOUT_FILENO);
   dup2(output_.number(), STDERR_FILENO);
+  die_with_pipe(watching_end.number());
+  const bool ready = getppid() == parent && (!prepare || prepare());
   dup2(writing_end.number(), report_descriptor);
-  if (getppid() == parent) execve(arguments.front(), arguments.data(), settings.data());
+  if (ready) execvpe(arguments.front(), arguments.data(), settings.data());
+  const int error = errno;
+  std::ignore = write(start_error_.number(), &error, sizeof error);
   _exit(127);
+}
+
+std::string Child::failure_to_start() const {
+  int error = 0;
+  const bool failed = pread(start_error_.number(), &error, sizeof error, 0) > 0;
+  return failed ? std::generic_category().message(error) : "";
 }
 
 Child::~Child() {
@@ -134,6 +158,14 @@ Exit Child::finish(Clock::time_point deadline) {
   if (ends_by(Clock::now() + time_to_die)) waitpid(pid_, &raw, 0);
   pid_ = -1;
   return {WIFEXITED(raw) ? WEXITSTATUS(raw) : 0, WIFSIGNALED(raw) ? WTERMSIG(raw) : 0, !in_time};
+}
+
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (auto& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
 }
 
 std::string shell_quote(const std::string& word) {

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <chrono>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -26,12 +27,15 @@ struct Exit {
 
   [[nodiscard]] bool crashed() const;
   [[nodiscard]] std::string describe() const;
+  /// 128 + N for signal N; nothing when the deadline ended it.
+  [[nodiscard]] std::optional<int> shell_status() const;
 };
 
 class Child {
  public:
+  /// `prepare` runs in the new process, just before the command; false keeps that from starting.
   Child(const std::vector<std::string>& command, const Variables& variables,
-        const std::string& input = {});
+        const std::string& input = {}, const std::function<bool()>& prepare = {});
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child();
@@ -42,6 +46,9 @@ class Child {
   Exit finish(Clock::time_point deadline);
   /// Its standard output and error.
   [[nodiscard]] std::string output() const { return read_captured(output_.number()); }
+  [[nodiscard]] std::string end_of_output() const { return read_end(output_.number()); }
+  /// Why the command never started; empty if it did.
+  [[nodiscard]] std::string failure_to_start() const;
 
  private:
   [[nodiscard]] bool has_ended() const;
@@ -49,10 +56,13 @@ class Child {
 
   pid_t pid_ = -1;
   Descriptor output_ = Descriptor::in_memory();
-  Descriptor report_;
+  Descriptor report_, lifeline_;
+  Descriptor start_error_ = Descriptor::in_memory();
   std::string unread_;
 };
 
+/// As exec takes them.
+std::vector<char*> pointers_to(std::vector<std::string>& words);
 std::string shell_quote(const std::string& word);
 
 }  // namespace repro

@@ -142,7 +142,9 @@ class _Extractor:
 
     def _captured(self, side: Side, programs: dict[Side, Path]) -> tuple[Execution, list[Launch]]:
         folder = Path(tempfile.mkdtemp(dir=self._folder))
-        return self._run(side, programs, "env", f"REDUCE_CAPTURE={folder}"), read_launches(folder)
+        prefix = (*self._one_queue, "env", f"REDUCE_CAPTURE={folder}")
+        run = run_built(programs[side], side.compiler, self._timeout, prefix, inside=folder)
+        return run, read_launches(folder)
 
 
 def _suspects(source: Outline, right: list[Launch], wrong: list[Launch]) -> Iterator[_Suspect]:

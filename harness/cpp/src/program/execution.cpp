@@ -1,0 +1,65 @@
+#include "program/execution.hpp"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "system/confinement.hpp"
+#include "system/error.hpp"
+#include "system/pattern.hpp"
+
+namespace repro {
+namespace {
+
+constexpr rlim_t largest_file = rlim_t{256} << 20U;
+constexpr rlim_t usual_stack = rlim_t{8} << 20U;
+const std::string loader_log = "loader";
+
+void limit(decltype(RLIMIT_AS) resource, rlim_t wanted) noexcept {
+  rlimit limits{};
+  getrlimit(resource, &limits);
+  limits.rlim_cur = std::min(wanted, limits.rlim_max);
+  setrlimit(resource, &limits);
+}
+
+/// The loader leaves a log for each process, which tells what it looked for and what it got.
+std::string use_of_driver(const fs::path& logs) {
+  std::string said;
+  for (const auto& file : fs::directory_iterator(logs)) {
+    if (file.path().stem() == loader_log && file.is_regular_file()) said += read_file(file);
+  }
+  if (Pattern("calling init: [^\n]*/libcuda\\.so").find_in(said)) return "loaded";
+  return said.find("find library=libcuda.so") != std::string::npos ? "missing" : "unused";
+}
+
+}  // namespace
+
+Execution execute(const std::vector<std::string>& command, Variables variables,
+                  const fs::path& folder, double seconds) {
+  const ScratchFolder temporary;
+  variables.insert({{"TMPDIR", temporary.path()},
+                    {"LC_ALL", "C"},
+                    {"LD_DEBUG", "libs"},
+                    {"LD_DEBUG_OUTPUT", temporary.path() / loader_log}});
+  const Confinement confinement({folder, temporary.path()});
+  const Descriptor errors = Descriptor::in_memory();
+  const auto prepare = [&] {
+    limit(RLIMIT_AS, RLIM_INFINITY);  // CUDA reserves far more address space than it uses.
+    limit(RLIMIT_FSIZE, largest_file);
+    limit(RLIMIT_STACK, usual_stack);
+    return dup2(errors.number(), STDERR_FILENO) >= 0 && chdir(folder.c_str()) == 0 &&
+           confinement.enter();
+  };
+
+  using Seconds = std::chrono::duration<double>;
+  const auto started = Clock::now();
+  Child child(confinement.wrap(command), variables, "", prepare);
+  const Exit exit = child.finish(started + std::chrono::ceil<Clock::duration>(Seconds(seconds)));
+  const Seconds took = Clock::now() - started;
+  if (const auto why = child.failure_to_start(); !why.empty()) {
+    throw Error("cannot start " + command.front() + ": " + why);
+  }
+  return {exit.shell_status(), child.end_of_output(), read_end(errors.number()),
+          use_of_driver(temporary.path()), took.count()};
+}
+
+}  // namespace repro
