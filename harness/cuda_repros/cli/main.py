@@ -37,3 +37,6 @@ def main() -> None:
     except (UserError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
+    except RecursionError:
+        print("error: an input is nested too deeply to be read", file=sys.stderr)
+        sys.exit(2)

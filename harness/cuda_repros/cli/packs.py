@@ -34,11 +34,11 @@ def build(
     flags: options.NvccFlags = None,
 ) -> None:
     """Build a pack: a folder that runs wherever there is a driver."""
-    from cuda_repros.engine.pack_writer import check_archive_name, write_archive
+    from cuda_repros.engine.archive import check_archive, write_archive
     from cuda_repros.engine.pipeline import BuildRequest, build_pack
 
     if archive:
-        check_archive_name(archive)
+        check_archive(archive)
     request = BuildRequest(
         matrix=matrix,
         toolkits=toolkit or (),
@@ -71,7 +71,7 @@ def build(
 @app.command()
 def merge(packs: list[Path], output: Output, archive: Archive = None) -> None:
     """Join the shards of a matrix into one pack."""
-    from cuda_repros.engine.pack_writer import write_archive
+    from cuda_repros.engine.archive import write_archive
     from cuda_repros.engine.pipeline import merge_packs
 
     manifest = merge_packs(packs, output)

@@ -40,7 +40,7 @@ def install(
     """Install toolkits into your cache, with a host compiler where yours does not suit them."""
     from cuda_repros.model.versions import parse_version
     from cuda_repros.toolchain.cache import Cache
-    from cuda_repros.toolchain.compiler import working_compiler
+    from cuda_repros.toolchain.compiler import catalogue_compiler
     from cuda_repros.toolchain.install import install_toolkit, install_tools
 
     try:
@@ -49,7 +49,7 @@ def install(
         raise UserError(str(error)) from error
     for number in numbers:
         toolkit = install_toolkit(number)
-        host = working_compiler(toolkit, Cache()).host
+        host = catalogue_compiler(toolkit, Cache()).host
         print(f"{toolkit.version:<10} {toolkit.nvcc} with {host.path}")
         if tools:
             print(f"{'':<10} tools in {install_tools(toolkit)}")

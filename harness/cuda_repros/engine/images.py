@@ -75,6 +75,9 @@ class ImageBuilder:
             if planned.cell.build.status == "skipped":
                 continue
             repro, recipe, compiler = planned.repro, planned.recipe, planned.compiler
+            if obstacle := compiler.obstacle_to(planned.flags, self._cache):
+                planned.cell.build = BuildOutcome("skipped", summary=obstacle)
+                continue
             if repro.id not in sources:
                 sources[repro.id] = Sources.of(repro)
             files = sources[repro.id]
@@ -144,10 +147,12 @@ class ImageBuilder:
     ) -> Step | None:
         def run_ptxas(folder: Path) -> Step:
             (folder / "repro.ptx").symlink_to(self._cache.path(ptx))
-            command = [str(job.compiler.toolkit.bin / "ptxas"), *options]
+            command = [str(job.compiler.toolkit.ptxas), *options]
             finished = run_capped(command, folder, cpu_seconds=job.recipe.compile_seconds)
             outcome = read_outcome(finished, folder, "ptxas")
             cubin = folder / "repro.cubin"
+            if outcome.status == "ok" and not (cubin.exists() and cubin.stat().st_size):
+                outcome = BuildOutcome("error", summary="ptxas reported success, and made nothing")
             product = self._cache.store(cubin.read_bytes()) if outcome.status == "ok" else ""
             return Step(outcome, product, finished.cpu_seconds)
 

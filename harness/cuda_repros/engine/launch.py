@@ -8,11 +8,12 @@ from pathlib import Path
 
 import msgspec
 
-from cuda_repros.engine.pack_writer import CHECKSUMS
+from cuda_repros.engine.pack_files import CHECKSUMS
 from cuda_repros.engine.pipeline import BuildRequest, build_pack
+from cuda_repros.engine.vetting import site_files, vet_expectations
 from cuda_repros.model.catalogue import find_repros
 from cuda_repros.model.expectations import site_layers
-from cuda_repros.model.pack import read_manifest
+from cuda_repros.model.pack import pack_program, read_manifest
 from cuda_repros.system.files import cache_folder
 from cuda_repros.toolchain.cache import Cache, key_of
 from cuda_repros.toolchain.tools import tool_search_path
@@ -34,6 +35,7 @@ def cached_pack(request: BuildRequest) -> Path:
 
 def site_expectations_file(pack: Path, folders: Sequence[Path], catalogues: Sequence[Path]) -> Path:
     known = read_manifest(pack).repros.keys() | find_repros(catalogues).keys()
+    vet_expectations(pack_program(pack), site_files(folders, known))
     cache = Cache()
     return cache.path(cache.store(msgspec.json.encode(site_layers(folders, known))))
 

@@ -1,9 +1,10 @@
 """From a user's request to a finished pack."""
 
+import functools
 import re
 import sys
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,21 +12,23 @@ import msgspec
 
 from cuda_repros.engine.compiling import Compiling
 from cuda_repros.engine.harness import Harness
-from cuda_repros.engine.native import local_targets
-from cuda_repros.engine.pack_writer import check_destination, write_pack
+from cuda_repros.engine.lineup import Lineup, line_up, line_up_for_jit
+from cuda_repros.engine.native import Machine, probe_machine
+from cuda_repros.engine.pack_files import check_destination
+from cuda_repros.engine.pack_writer import write_pack
 from cuda_repros.engine.plan import REFERENCE_ARCHITECTURE, PlannedCell, Planner
+from cuda_repros.engine.vetting import site_files, vet_expectations
 from cuda_repros.model.architectures import Architecture, parse_architecture
 from cuda_repros.model.catalogue import Repro, find_repros, load_catalogue
 from cuda_repros.model.expectations import own_layers, site_layers
 from cuda_repros.model.flags import check_flags
 from cuda_repros.model.matrix import DEFAULT, NATIVE, Matrix, load_matrix
 from cuda_repros.model.pack import PROGRAM, Manifest, read_manifest
+from cuda_repros.model.versions import Version, parse_version
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.processes import workers
 from cuda_repros.toolchain.cache import Cache
-from cuda_repros.toolchain.compiler import Compiler, UnsupportedHostError, working_compiler
 from cuda_repros.toolchain.find import resolve_toolkit
-from cuda_repros.toolchain.toolkit import Toolkit
 
 MAX_CELLS = 500_000
 # It links against glibc 2.28, and every toolkit accepts it.
@@ -58,34 +61,41 @@ def build_pack(request: BuildRequest, folder: Path) -> BuiltPack:
     matrix = _matrix_for(request)
     repros = _shard(load_catalogue(request.catalogues, request.only), request.shard)
     site = site_layers(request.expected, find_repros(request.catalogues))
-    expectations = {name: site[name] + own for name, own in own_layers(repros).items()}
+    own = own_layers(repros)
+    expectations = {name: site[name] + layers for name, layers in own.items()}
+    files = site_files(request.expected, site) | {r.expected_file: own[r.id] for r in repros}
     cache = Cache()
+    harness = functools.cache(lambda: Harness(cache, request.jobs))
+    machine = functools.cache(lambda: probe_machine(harness().program))
+
+    def driver() -> Version:
+        return parse_version(machine().driver.cuda) if machine().driver.cuda else ()
+
     # A matrix says what to set up; a version on the command line may be a slip of the finger.
-    toolkits = [resolve_toolkit(wish, install=not request.toolkits) for wish in matrix.toolkits]
-    harness = Harness(cache, request.jobs)
+    toolkits = [
+        resolve_toolkit(wish, install=not request.toolkits, driver=driver)
+        for wish in matrix.toolkits
+    ]
     repros = [r for r in repros if any(one.kind in matrix.kinds for one in r.shapes.values())]
     with workers(request.jobs) as pool:
         # The assertions need no toolkit, so they fill the cores while the toolkits are proved.
-        proving = pool.submit(_compilers, toolkits, matrix, cache)
-        compiling = Compiling(pool, harness, cache)
+        proving = pool.submit(line_up, toolkits, matrix, request.flags, cache)
+        compiling = Compiling(pool, harness(), cache)
         compiling.start_assertions(repros)
-        compilers, unusable = proving.result()
-        targets = _targets(matrix, harness)
-        planner = Planner(
-            matrix, targets or [REFERENCE_ARCHITECTURE], tuple(request.flags), unusable
-        )
-        cells = _plan(planner, repros, compilers)
-        for compiler in compilers:
-            if compiler not in unusable:
-                _check_flags(compiler, (request.flags, *matrix.custom_flags.values()), cache)
+        lineups = [proving.result()]
+        program = harness().program
+        vet_expectations(program, files)
+        if any(recipe.kind == "kernel" for repro in repros for recipe in repro.shapes.values()):
+            lineups.append(line_up_for_jit(toolkits, matrix, request.flags, cache, driver))
+        targets = _targets(matrix, machine)
+        cells = _plan(lineups, targets or [REFERENCE_ARCHITECTURE], request.flags, repros)
         compiling.start_images(cells)
-        program = harness.program
         seconds = compiling.finish(cells)
     planned = {cell.repro.id: cell.repro.about for cell in cells}
     manifest = Manifest(
         matrix=Path(request.matrix).stem,
         for_gpu=bool(targets),
-        compilers=[compiler.info() for compiler in compilers],
+        compilers=[compiler.info() for lineup in lineups for compiler in lineup.compilers],
         repros=planned,
         expectations=expectations,
         cells=[cell.cell for cell in cells],
@@ -97,6 +107,8 @@ def build_pack(request: BuildRequest, folder: Path) -> BuiltPack:
 def merge_packs(packs: Sequence[Path], folder: Path) -> Manifest:
     """Joins shards, which have no repro in common, into one pack."""
     manifests = [read_manifest(pack) for pack in packs]
+    if folder.exists() and any(folder.samefile(pack) for pack in packs):
+        raise UserError(f"{folder} is one of the packs to merge; name another folder")
     merged = Manifest(
         matrix=manifests[0].matrix, compilers=[], repros={}, expectations={}, cells=[]
     )
@@ -137,55 +149,34 @@ def _shard(repros: list[Repro], shard: str) -> list[Repro]:
     return chosen
 
 
-def _compilers(
-    toolkits: Sequence[Toolkit], matrix: Matrix, cache: Cache
-) -> tuple[list[Compiler], dict[Compiler, str]]:
-    """Every pair of toolkit and host compiler, and why some of them do not go together."""
-    compilers: dict[tuple[str, str], Compiler] = {}
-    unusable = {}
-    for toolkit in toolkits:
-        for host in matrix.hosts:
-            try:
-                compiler = working_compiler(toolkit, cache, host)
-            except UnsupportedHostError as error:
-                if len(matrix.hosts) == 1:
-                    raise
-                compiler = error.compiler
-                unusable[compiler] = str(error)
-            twin = compilers.setdefault((toolkit.version, compiler.host.name), compiler)
-            if twin.toolkit.bin != toolkit.bin:
-                raise UserError(f"{twin.toolkit.nvcc} and {toolkit.nvcc} have the same version")
-    return list(compilers.values()), unusable
-
-
-def _check_flags(compiler: Compiler, flag_sets: Iterable[Sequence[str]], cache: Cache) -> None:
-    for flags in filter(None, flag_sets):
-        if (tried := compiler.try_canary(cache, flags)).summary:
-            raise UserError(
-                f"nvcc {compiler.toolkit.version} cannot build a trivial file with "
-                f"{' '.join(flags)}: {tried.summary}"
-            )
-
-
-def _targets(matrix: Matrix, harness: Harness) -> list[Architecture]:
+def _targets(matrix: Matrix, machine: Callable[[], Machine]) -> list[Architecture]:
     targets = {parse_architecture(name) for name in matrix.targets if name.lower() != NATIVE}
     if any(name.lower() == NATIVE for name in matrix.targets):
-        targets.update(local_targets(harness.program))
+        targets.update(parse_architecture(gpu.target) for gpu in machine().gpus)
     if not targets:
         print(f"No GPU here: building for {REFERENCE_ARCHITECTURE} (see --arch)", file=sys.stderr)
     return sorted(targets)
 
 
 def _plan(
-    planner: Planner, repros: Sequence[Repro], compilers: Sequence[Compiler]
+    lineups: Sequence[Lineup],
+    targets: Sequence[Architecture],
+    user_flags: Sequence[str],
+    repros: Sequence[Repro],
 ) -> list[PlannedCell]:
-    for target in planner.targets:
-        if not any(compiler.toolkit.supports(target) for compiler in compilers):
-            versions = ", ".join(compiler.toolkit.version for compiler in compilers)
+    toolkits = [compiler.toolkit for compiler in lineups[0].compilers]
+    for target in targets:
+        if not any(toolkit.supports(target) for toolkit in toolkits):
+            versions = ", ".join(toolkit.version for toolkit in toolkits)
             raise UserError(f"{target} is not an architecture that nvcc {versions} supports")
+    planners = [
+        (Planner(lineup.matrix, targets, tuple(user_flags), lineup.unusable), compiler)
+        for lineup in lineups
+        for compiler in lineup.compilers
+    ]
     cells: list[PlannedCell] = []
     for repro in repros:
-        cells += (cell for compiler in compilers for cell in planner.cells(repro, compiler))
+        cells += (cell for planner, compiler in planners for cell in planner.cells(repro, compiler))
         if len(cells) > MAX_CELLS:
             raise UserError(f"more than the limit of {MAX_CELLS:,} cells; use --shard or --only")
     if not cells:

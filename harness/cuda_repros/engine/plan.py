@@ -132,7 +132,8 @@ class _Site:
     def cell(self, flag_set: str, flags: tuple[str, ...], runnable: bool) -> PlannedCell:
         recipe, toolkit, host = self.recipe, self.compiler.toolkit, self.compiler.host
         # Nothing was measured under the user's flags, so these cells must not pass for measured.
-        flag_set += "+user" * bool(self.user_flags)
+        if self.user_flags:
+            flag_set += "+user"
         name = f"{self.repro.id}:{self.shape}" if self.shape else self.repro.id
         cell = Cell(
             id=f"{name}/{toolkit.version}/{host.name}/{self.arch}/{flag_set}/{self.route}",

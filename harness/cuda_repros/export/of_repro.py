@@ -20,7 +20,7 @@ from cuda_repros.model.versions import parse_version
 from cuda_repros.source.tokens import without_comments
 from cuda_repros.system.errors import UserError, did_you_mean
 from cuda_repros.toolchain.cache import Cache
-from cuda_repros.toolchain.compiler import working_compiler
+from cuda_repros.toolchain.compiler import catalogue_compiler
 from cuda_repros.toolchain.find import find_toolkits, resolve_toolkit
 from cuda_repros.toolchain.toolkit import Toolkit
 from cuda_repros.triage.subject import read_source
@@ -76,7 +76,7 @@ def bug_of_repro(
         inputs=repro.sources,
         flags=(arch_flag, *phase((*recipe.flags, *swept))),
         control=(arch_flag, *phase(recipe.control_flags())) if recipe.has_control else None,
-        compiler=working_compiler(toolkit, Cache()),
+        compiler=catalogue_compiler(toolkit, Cache()),
         should_fail=measured.get(point._replace(toolkit=toolkit.version)) if point else None,
         needs_gpu=recipe.needs_gpu,
         fails_to_build=not repro.test

@@ -18,11 +18,14 @@ PTXAS_OPTION = ("-Xptxas", "--ptxas-options")
 MACRO = ("-D", "--define-macro")
 STANDARD = ("-std", "--std")
 LINK = ("-link", "--link")
+PRINTING_PHASE = (
+    *("-E", "--preprocess"),
+    *("-M", "--generate-dependencies", "-MM", "--generate-nonsystem-dependencies"),
+)
 PHASE = (
     *("-c", "--compile", "-dc", "--device-c", "-dw", "--device-w", "-dlink", "--device-link"),
     *("-ptx", "--ptx", "-cubin", "--cubin", "-fatbin", "--fatbin", "-cuda", "--cuda"),
-    *("-optix-ir", "--optix-ir", "-ltoir", "--ltoir", "-E", "--preprocess"),
-    *("-M", "--generate-dependencies", "-MM", "--generate-nonsystem-dependencies"),
+    *("-optix-ir", "--optix-ir", "-ltoir", "--ltoir", *PRINTING_PHASE),
     *("-shared", "--shared", "-lib", "--lib", *LINK),
 )
 # Where products go and what is done with them is for the command to decide.

@@ -33,6 +33,8 @@ def read_toml(path: Path, kind: type[T]) -> T:
         raise UserError(f"{path}: not UTF-8 text, which TOML requires") from error
     except tomli.TOMLDecodeError as error:
         raise UserError(f"{path}: {error}{_the_line(error)}") from error
+    except RecursionError as error:
+        raise UserError(f"{path}: it is nested too deeply to be read") from error
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from error
     except (ValueError, msgspec.ValidationError) as error:
@@ -41,8 +43,9 @@ def read_toml(path: Path, kind: type[T]) -> T:
 
 def _the_line(error: tomli.TOMLDecodeError) -> str:
     line = error.doc.split("\n")[error.lineno - 1].strip()
-    is_bare_version = re.match(r"\d\.\d", error.doc[max(error.pos - 1, 0) :])
-    return f": {line[:100]!r}" + "; a version with two dots needs quotes" * bool(is_bare_version)
+    if re.match(r"\d\.\d", error.doc[max(error.pos - 1, 0) :]):
+        return f": {line[:100]!r}; a version with two dots needs quotes"
+    return f": {line[:100]!r}"
 
 
 _schema = functools.cache(inspect.type_info)

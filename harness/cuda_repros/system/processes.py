@@ -20,6 +20,14 @@ OUTPUT_CAP = 256 << 10
 _STACK = 8 << 20
 # CPU time decides that a compiler hangs, as load does not change it. This only ends a sleeper.
 _WALL_SECONDS_PER_CPU_SECOND = 30
+# A wrapper in front of a compiler must hand every call on to it, on this machine.
+_NO_COMPILER_CACHE = {
+    "CCACHE_DISABLE": "1",
+    "SCCACHE_RECACHE": "1",
+    "BUILDCACHE_DISABLE": "1",
+    "DISTCC_HOSTS": "localhost",
+    "ICECC": "disable",
+}
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -39,7 +47,7 @@ class Finished:
 def compiler_environment() -> dict[str, str]:
     """Only what finds programs: NVCC_APPEND_FLAGS, CPATH and their like would change the code."""
     kept = {name: os.environ[name] for name in ("PATH", "LD_LIBRARY_PATH") if name in os.environ}
-    return kept | {"LC_ALL": "C"}
+    return kept | _NO_COMPILER_CACHE | {"LC_ALL": "C"}
 
 
 def run_capped(
@@ -77,7 +85,9 @@ def run_capped(
         output = log.read(OUTPUT_CAP // 2)
         # The end says which stage failed, so a long output loses its middle.
         log.seek(max(len(output), size - OUTPUT_CAP // 2))
-        output += b"\n[...]\n" * (size > OUTPUT_CAP) + log.read()
+        if size > OUTPUT_CAP:
+            output += b"\n[...]\n"
+        output += log.read()
     return Finished(
         code if code >= 0 else 128 - code,
         output.decode(errors="replace"),

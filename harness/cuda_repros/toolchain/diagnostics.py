@@ -61,6 +61,8 @@ def read_outcome(finished: Finished, folder: Path, stage: str = "") -> BuildOutc
 
     if "elfLink linker library load error" in output:
         return BuildOutcome("skipped", summary="this toolkit has no libnvvm, which -dlto needs")
+    if obstacle := ignored_standard(output):
+        return BuildOutcome("skipped", summary=obstacle)
     died = re.search(r"died due to signal (\d+)", output)
     ended_by = int(died[1]) if died else finished.status - 128
     blamed_a_stage = bool(stage) or "# --error" in finished.output or bool(died)
@@ -78,6 +80,12 @@ def read_outcome(finished: Finished, folder: Path, stage: str = "") -> BuildOutc
         summary = _summarize(first_error or output.partition("\n")[0] or "failed with no message")
     stage = stage or _stage_of(commands[-1], first_error)
     return BuildOutcome("failed", stage, summary, output[:KEPT_OUTPUT])
+
+
+def ignored_standard(output: str) -> str:
+    """nvcc only warns, and goes on under an older standard."""
+    said = re.search(r"^nvcc warning : The (\S+) flag is not supported with the conf", output, re.M)
+    return f"the host compiler cannot do {said[1]}" if said else ""
 
 
 def _not_the_toolchain(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cuda_repros.model.versions import Version, parse_version
 from cuda_repros.system.errors import UserError
-from cuda_repros.system.files import cache_path
+from cuda_repros.system.files import in_cache
 from cuda_repros.toolchain.environments import conda_environment
 from cuda_repros.toolchain.releases import packaged_releases
 
@@ -34,7 +34,7 @@ def compat_driver(wish: str) -> Path:
 
 
 def _fetched(version: Version, wish: str) -> Path:
-    installed = cache_path("environments").glob(f"{_PREFIX}*")
+    installed = in_cache(f"environments/{_PREFIX}*")
     release = _newest(version, (folder.name.removeprefix(_PREFIX) for folder in installed))
     if not release:
         packaged = packaged_releases(_PACKAGE)

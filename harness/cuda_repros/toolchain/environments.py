@@ -11,7 +11,7 @@ from pathlib import Path
 import filelock
 
 from cuda_repros.system.errors import UserError
-from cuda_repros.system.files import cache_folder
+from cuda_repros.system.files import cache_entry, cache_folder
 
 
 def create_once(folder: Path, fill: Callable[[Path], object]) -> Path:
@@ -103,4 +103,4 @@ def conda_environment(name: str, specs: Sequence[str]) -> Path:
         for gcc_specs in folder.glob("lib/gcc/*/*/specs"):
             gcc_specs.unlink()
 
-    return create_once(cache_folder("environments") / name, fill)
+    return create_once(cache_entry("environments", name), fill)

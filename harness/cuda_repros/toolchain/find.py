@@ -2,11 +2,11 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from cuda_repros.model.matrix import DEFAULT
-from cuda_repros.model.versions import parse_version
+from cuda_repros.model.matrix import DEFAULT, load_matrix
+from cuda_repros.model.versions import Version, format_version, parse_version
 from cuda_repros.system.errors import UserError
 from cuda_repros.toolchain.install import install_toolkit, installed_compilers
 from cuda_repros.toolchain.toolkit import Toolkit, open_toolkit
@@ -37,12 +37,31 @@ def find_toolkits() -> list[Toolkit]:
     return sorted(found.values(), key=lambda toolkit: toolkit.number)
 
 
-def resolve_toolkit(wish: str, *, install: bool = False) -> Toolkit:
+def toolkit_for_driver(driver: Version) -> Toolkit:
+    """The newest of the nightly toolkits whose PTX a driver of this CUDA version compiles."""
+    nightly = map(parse_version, load_matrix("nightly").toolkits)
+    accepted = [version for version in nightly if version[:2] <= driver]
+    if not accepted:
+        raise UserError(f"no toolkit as old as CUDA {format_version(driver)} can be installed")
+    return resolve_toolkit(format_version(max(accepted)), install=True)
+
+
+def _default_toolkit(driver: Callable[[], Version]) -> Toolkit:
+    """`driver` gives the driver's CUDA version, or () for none. It is asked only with no nvcc."""
+    for nvcc in _system_compilers():
+        return open_toolkit(nvcc)
+    if () < (version := driver()) < _STARTER[:2]:
+        with contextlib.suppress(UserError):
+            return toolkit_for_driver(version)
+    return install_toolkit(_STARTER)
+
+
+def resolve_toolkit(
+    wish: str, *, install: bool = False, driver: Callable[[], Version] = tuple
+) -> Toolkit:
     """`wish` is `default`, a version, or the path of an nvcc or of its toolkit."""
     if wish == DEFAULT:
-        for nvcc in _system_compilers():
-            return open_toolkit(nvcc)
-        return install_toolkit(_STARTER)
+        return _default_toolkit(driver)
     try:
         version = parse_version(wish)
     except ValueError:

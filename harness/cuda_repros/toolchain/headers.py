@@ -5,9 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-_HEADER_LIST = "headers.d"
-# GCC appends every header that it reads to this file, with no change to its command line.
-LIST_HEADERS = {"SUNPRO_DEPENDENCIES": _HEADER_LIST}
+_GCC_LIST, _CLANG_LIST = HEADER_LISTS = ("headers.d", "headers.clang")
+# Each compiler appends every header that it reads to its file, with no change to its command line.
+LIST_HEADERS = {
+    "SUNPRO_DEPENDENCIES": _GCC_LIST,
+    "CC_PRINT_HEADERS": "1",
+    "CC_PRINT_HEADERS_FILE": _CLANG_LIST,
+}
 # The other standard folders belong to the toolkit and the host compiler, and change with them.
 _LOCAL_HEADERS = "/usr/local/include"
 
@@ -32,8 +36,11 @@ def _with_subfolders(path: str, names: set[str]) -> Iterator[str]:
 
 def _headers_read(folder: Path) -> list[str]:
     """Those outside the folder: the ones inside are part of the step's key."""
-    listing = folder / _HEADER_LIST
-    text = listing.read_text(errors="surrogateescape") if listing.exists() else ""
-    words = set(re.findall(r"(?:\\[ #]|[^\s\\]+)+", text))
+    words = set(re.findall(r"(?:\\[ #]|[^\s\\]+)+", _text_of(folder / _GCC_LIST)))
     paths = {re.sub(r"\\([ #])", r"\1", word).replace("$$", "$") for word in words}
+    paths.update(filter(None, _text_of(folder / _CLANG_LIST).split("\n")))
     return sorted(path for path in paths if path[0] == "/" and not path.startswith(f"{folder}/"))
+
+
+def _text_of(listing: Path) -> str:
+    return listing.read_text(errors="surrogateescape") if listing.exists() else ""

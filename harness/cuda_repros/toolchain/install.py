@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cuda_repros.model.versions import Version, format_version
 from cuda_repros.system.errors import UserError
-from cuda_repros.system.files import cache_folder
+from cuda_repros.system.files import cache_folder, in_cache
 from cuda_repros.toolchain.environments import (
     NotPackagedError,
     conda_environment,
@@ -20,7 +20,7 @@ _TOOL_PACKAGES = ("cuda-sanitizer-api", "cuda-gdb", "cuda-cuobjdump", "cuda-nvdi
 
 
 def installed_compilers() -> list[Path]:
-    return sorted(cache_folder("toolkits").glob("[0-9]*/bin/nvcc"))
+    return in_cache("toolkits/[0-9]*/bin/nvcc")
 
 
 def install_toolkit(version: Version) -> Toolkit:
@@ -77,4 +77,4 @@ def install_tools(toolkit: Toolkit) -> Path:
 
 def tool_folders() -> list[Path]:
     """Newest first: a newer tool reads an older toolkit's code."""
-    return sorted(cache_folder("environments").glob("tools-*/bin"), reverse=True)
+    return in_cache("environments/tools-*/bin")[::-1]

@@ -2,20 +2,25 @@
 
 import asyncio
 
-from cuda_repros.system.errors import UserError
 from cuda_repros.system.files import cache_folder
+from cuda_repros.toolchain.environments import UnreachableError
 
 
 def packaged_releases(package: str) -> list[str]:
     """Oldest first."""
-    import rattler
-    from rattler.exceptions import GatewayError
+    import rattler  # Slow to load, and seldom needed.
+    from rattler.exceptions import GatewayError, InvalidChannelError, InvalidUrlError
 
-    gateway = rattler.Gateway(cache_dir=cache_folder("conda", "index"))
-    query = gateway.query(["conda-forge"], [rattler.Subdir.current()], [package], recursive=False)
+    from cuda_repros.toolchain import mirrors
+
+    gateway = rattler.Gateway.from_config(mirrors.network_settings(), cache_folder("conda/index"))
+    here = [rattler.Subdir.current()]
     try:
-        found = asyncio.run(query)
-    except GatewayError as error:
-        raise UserError(f"could not ask conda-forge for {package}: {error}") from error
+        found = asyncio.run(gateway.query([mirrors.channel()], here, [package], recursive=False))
+    except (GatewayError, InvalidChannelError, InvalidUrlError) as error:
+        raise UnreachableError(
+            f"cannot reach conda-forge to look for {package}. Name your site's mirror as "
+            "channel_alias in ~/.condarc, or set HTTPS_PROXY"
+        ) from error
     versions = sorted(record.version for records in found for record in records)
     return list(dict.fromkeys(map(str, versions)))

@@ -1,8 +1,11 @@
 """One CUDA toolkit, as its nvcc describes it."""
 
 import functools
+import os
+import platform
 import re
 import shlex
+import shutil
 import subprocess
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -46,6 +49,7 @@ class Toolkit:
     include_folders: tuple[Path, ...]
     library_folders: tuple[Path, ...]
     fingerprint: str
+    search_path: str = ""  # Where nvcc looks for the programs that it runs.
 
     @property
     def number(self) -> Version:
@@ -60,20 +64,38 @@ class Toolkit:
             return str(architecture) in self.architectures
         return _accepts(self.nvcc, f"-arch={architecture}")  # The list omits `a` and `f` targets.
 
+    @property
+    def ptxas(self) -> Path:
+        return _program("ptxas", self.bin, self.search_path)
+
+    @functools.cached_property
+    def system_headers(self) -> Path | None:
+        """A distribution puts the headers in /usr/include, and has nvcc name no folder."""
+        if self.include_folders:
+            return None
+        folders = (prefix / "include" for prefix in self.bin.parents)
+        return next((folder for folder in folders if (folder / "cuda_runtime.h").exists()), None)
+
     @functools.cached_property
     def runtime_library(self) -> Path:
         name = f"libcudart.so.{self.number[0]}"
-        for folder in (*self.library_folders, Path("/usr/lib/x86_64-linux-gnu")):
-            if (folder / name).exists():
-                return folder / name
+        for folder in (*self.library_folders, Path(f"/usr/lib/{platform.machine()}-linux-gnu")):
+            for path in (folder / name, folder / f"{name}.0"):  # CUDA 11 has the second.
+                if path.exists():
+                    return path
         raise UserError(f"the toolkit of {self.nvcc} has no {name}")
 
     def newest_gcc(self) -> int:
-        for folder in (*self.include_folders, Path("/usr/include")):
+        for folder in (self.system_headers,) if self.system_headers else self.include_folders:
             header = folder / "crt/host_config.h"
             if header.exists() and (limit := re.search(r"__GNUC__ > (\d+)", header.read_text())):
                 return int(limit[1])
         raise UserError(f"the toolkit of {self.nvcc} has no crt/host_config.h")
+
+
+def _program(name: str, beside_nvcc: Path, search_path: str) -> Path:
+    own = beside_nvcc / name
+    return own if own.exists() else Path(shutil.which(name, path=search_path) or own)
 
 
 @functools.cache
@@ -93,8 +115,11 @@ def open_toolkit(nvcc: Path) -> Toolkit:
     def folders(setting: str) -> tuple[Path, ...]:
         return tuple(Path(word[2:]).resolve() for word in shlex.split(settings.get(setting, "")))
 
-    libraries = folders("LIBRARIES")
-    programs = ("nvcc", "nvcc.profile", "cudafe++", "ptxas", "nvlink", "fatbinary")
-    parts = [nvcc, *(here / name for name in programs), *sorted(here.parent.glob("nvvm/*/*"))]
+    libraries, search_path = folders("LIBRARIES"), settings.get("PATH", os.environ.get("PATH", ""))
+    stages = ("cudafe++", "ptxas", "nvlink", "fatbinary")
+    parts = [nvcc, here / "nvcc", here / "nvcc.profile"]
+    parts += [_program(name, here, search_path) for name in stages]
+    parts += sorted(here.parent.glob("nvvm/*/*")) or [_program("cicc", here, search_path)]
     parts += [folder / name for folder in libraries for name in ("libcudart.so", "libcudadevrt.a")]
-    return Toolkit(nvcc, version[1], here, folders("INCLUDES"), libraries, fingerprint(parts))
+    includes = folders("INCLUDES")
+    return Toolkit(nvcc, version[1], here, includes, libraries, fingerprint(parts), search_path)

@@ -137,6 +137,20 @@ def test_a_changed_expectation_and_a_sites_own_take_effect(tmp_path, no_gpu):
     assert verdict("--pack", pack, "--expected", tmp_path / "site") == (0, "known")
 
 
+def test_a_pattern_that_the_harness_refuses_is_refused_with_its_file(tmp_path, no_gpu):
+    bad = '[[signature]]\ncheck = "build/front-end"\nmatches = "[0-9]+ (of"\n[[fails]]\n'
+    write_repro(tmp_path, "x", "int x;\n", settings=PTX_ONLY)
+    pack = build(tmp_path, tmp_path / "pack")
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/x.toml").write_text(bad)
+    site = ["--expected", tmp_path / "site"]
+    for done in (attempt(tmp_path, *site), cli("run", "--pack", pack, *site, env=no_gpu)):
+        assert (done.returncode, f"{tmp_path}/site/x.toml" in done.stderr) == (2, True)
+    write_repro(tmp_path, "x", "int x;\n", settings=PTX_ONLY, expected=bad)
+    done = attempt(tmp_path)
+    assert (done.returncode, f"{tmp_path}/expected/x.toml" in done.stderr) == (2, True)
+
+
 def test_nvcc_settings_in_the_environment_change_nothing(tmp_path):
     write_repro(tmp_path, "x", f"// {tmp_path}\n#ifdef POISON\n#error\n#endif\n", settings=PTX_ONLY)
     assert outcomes(build(tmp_path, tmp_path / "pack", env={"NVCC_APPEND_FLAGS": "-DPOISON"})) == [

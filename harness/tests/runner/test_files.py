@@ -8,7 +8,7 @@ from cuda_repros.model.matrix import load_matrix
 from cuda_repros.model.results import read_results
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.files import write_output
-from support import run_pack, write_repro
+from support import cli, run_pack, write_repro
 from support.results import cell, results
 
 
@@ -38,6 +38,8 @@ def test_a_matrix_with_bare_numbers_from_windows(tmp_path):
         ("toolkits = [12.4.131]", r"line 1.*toolkits = .12.4.131.*needs quotes"),
         ("toolkits = [\n  12.4.131,\n]", "line 2.*needs quotes"),
         ("flags =\u00a0[]", r"flags =\\xa0"),
+        ("flags = " + "[" * 5000 + "]" * 5000, "nested too deeply"),
+        ("flags." * 100_000 + "a = 1", "nested too deeply"),
         ("#" * (2 << 20), "limit of 1 MiB"),
     ],
     ids=lambda value: value[:20],
@@ -102,6 +104,15 @@ def test_a_results_file_holds_one_run(tmp_path, copies, message):
     path.write_bytes(path.read_bytes() * copies)
     with pytest.raises(UserError, match=message):
         read_results(path)
+
+
+@pytest.mark.parametrize("name", ["manifest.json", "results.jsonl"])
+def test_deeply_nested_json_is_refused(tmp_path, name):
+    (tmp_path / name).write_text('{"a":' + "[" * 200_000 + "]" * 200_000 + "}\n")
+    merge = ["merge", tmp_path, "-o", tmp_path / "out"]
+    done = cli(*merge) if name == "manifest.json" else cli("report", tmp_path / name)
+    assert done.returncode == 2
+    assert "Traceback" not in done.stderr
 
 
 def test_an_output_that_is_a_link_stays_one(tmp_path):

@@ -1,0 +1,80 @@
+"""Which compilers take part in a build, each seen to work."""
+
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+import msgspec
+
+from cuda_repros.model.matrix import DEFAULT, Matrix
+from cuda_repros.model.versions import Version, format_version
+from cuda_repros.system.errors import UserError
+from cuda_repros.toolchain.cache import Cache
+from cuda_repros.toolchain.compiler import Compiler, UnsupportedHostError, catalogue_compiler
+from cuda_repros.toolchain.find import toolkit_for_driver
+from cuda_repros.toolchain.toolkit import Toolkit
+
+
+@dataclass
+class Lineup:
+    """Compilers, and the matrix that they build."""
+
+    matrix: Matrix
+    compilers: list[Compiler] = field(default_factory=list)
+    unusable: dict[Compiler, str] = field(default_factory=dict)  # With the reason.
+
+
+def line_up(
+    toolkits: Sequence[Toolkit], matrix: Matrix, user_flags: Sequence[str], cache: Cache
+) -> Lineup:
+    """Every pair of toolkit and host compiler."""
+    lineup = Lineup(matrix)
+    pairs: dict[tuple[str, str], Compiler] = {}
+    for toolkit in toolkits:
+        for host in matrix.hosts:
+            try:
+                compiler = catalogue_compiler(toolkit, cache, host)
+            except UnsupportedHostError as error:
+                if len(matrix.hosts) == 1:
+                    raise
+                compiler = error.compiler
+                lineup.unusable[compiler] = str(error)
+            else:
+                _prove_flags(compiler, (user_flags, *matrix.custom_flags.values()), cache)
+            twin = pairs.setdefault((toolkit.version, compiler.host.name), compiler)
+            if twin.toolkit.bin != toolkit.bin:
+                raise UserError(f"{twin.toolkit.nvcc} and {toolkit.nvcc} have the same version")
+    lineup.compilers = list(pairs.values())
+    return lineup
+
+
+def _prove_flags(compiler: Compiler, flag_sets: Iterable[Sequence[str]], cache: Cache) -> None:
+    for flags in filter(None, flag_sets):
+        if (tried := compiler.try_canary(cache, flags)).summary:
+            raise UserError(
+                f"nvcc {compiler.toolkit.version} cannot build a trivial file with "
+                f"{' '.join(flags)}: {tried.summary}"
+            )
+
+
+def line_up_for_jit(
+    toolkits: Sequence[Toolkit],
+    matrix: Matrix,
+    user_flags: Sequence[str],
+    cache: Cache,
+    driver: Callable[[], Version],
+) -> Lineup:
+    """An older toolkit for the kernels' PTX, where this driver refuses the default toolkit's."""
+    jit_only = msgspec.structs.replace(matrix, kinds=("kernel",), routes=("jit",))
+    wanted = DEFAULT in matrix.toolkits and "kernel" in matrix.kinds and "jit" in matrix.routes
+    if wanted and () < driver() < min(toolkit.number[:2] for toolkit in toolkits):
+        why = f"This driver compiles PTX up to CUDA {format_version(driver())}"
+        try:
+            toolkit = toolkit_for_driver(driver())
+            lineup = line_up([toolkit], jit_only, user_flags, cache)
+        except UserError as error:
+            print(f"warning: no JIT cell will run. {why}, and {error}", file=sys.stderr)
+        else:
+            print(f"{why}: adding JIT cells of {toolkit.version}", file=sys.stderr)
+            return lineup
+    return Lineup(jit_only)
