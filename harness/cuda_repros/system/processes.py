@@ -47,7 +47,7 @@ class Finished:
 def compiler_environment() -> dict[str, str]:
     """Only what finds programs: NVCC_APPEND_FLAGS, CPATH and their like would change the code."""
     kept = {name: os.environ[name] for name in ("PATH", "LD_LIBRARY_PATH") if name in os.environ}
-    return kept | _NO_COMPILER_CACHE | {"LC_ALL": "C"}
+    return kept | {"LC_ALL": "C"}
 
 
 def run_capped(
@@ -62,7 +62,7 @@ def run_capped(
         process = subprocess.Popen(
             ["prlimit", *caps, f"--stack={_STACK}:", "--core=0:", "--", *command],
             cwd=folder,
-            env={**compiler_environment(), "TMPDIR": ".", **(env or {})},
+            env={**compiler_environment(), **_NO_COMPILER_CACHE, "TMPDIR": ".", **(env or {})},
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
