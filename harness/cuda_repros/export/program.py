@@ -1,13 +1,12 @@
-"""Writes the `main` that does what a repro's test does, with nothing but the CUDA runtime."""
+"""Turns the steps of a repro's test into a `main` that does the same."""
 
 import json
-import math
 import re
-import textwrap
 from collections.abc import Sequence
 
 from cuda_repros.export.recording import Argument, Step
-from cuda_repros.export.rendering import render
+from cuda_repros.source.literals import FLOATS, literal
+from cuda_repros.source.program import Array, Main, Names
 from cuda_repros.system.errors import UserError
 
 MAX_LISTED_VALUES = 20_000
@@ -24,130 +23,126 @@ _TYPES = {
     "float": "float",
     "double": "double",
 }
-_SUFFIXES = {"uint32": "u", "int64": "ll", "uint64": "ull", "float": "f"}
-
-
-def literal(kind: str, text: str) -> str:
-    if kind in ("float", "double"):
-        if not math.isfinite(float(text)):
-            return text.replace("inf", "INFINITY").replace("nan", "NAN")
-        text += "" if re.search("[.e]", text) else ".0"
-    elif (kind, text) in (("int32", str(-(2**31))), ("int64", str(-(2**63)))):
-        return f"{int(text) + 1}{_SUFFIXES.get(kind, '')} - 1"  # No literal has this value.
-    return text + _SUFFIXES.get(kind, "")
-
-
-def _vector(kind: str, values: Sequence[str]) -> str:
-    if len(values) > 8 and len(set(values)) == 1:
-        return f"std::vector<{_TYPES[kind]}>({len(values)}, {literal(kind, values[0])})"
-    if len(values) > MAX_LISTED_VALUES:
-        raise UserError(f"the test has a buffer of more than {MAX_LISTED_VALUES:,} varied values")
-    return "{" + ", ".join(literal(kind, value) for value in values) + "}"
-
-
-def launch_shape(grid: tuple[int, int, int], block: tuple[int, int, int], shared: int) -> str:
-    """What stands between <<< and >>>."""
-    extents = [str(one[0]) if one[1:] == (1, 1) else f"dim3{one}" for one in (grid, block)]
-    return ", ".join([*extents, *[str(shared)] * bool(shared)])
-
-
-class _Main:
-    def __init__(self, steps: Sequence[Step], source: str, on_gpu: bool, optimised: bool) -> None:
-        self._steps, self._on_gpu, self._optimised = steps, on_gpu, optimised
-        self._names: dict[int, str] = {}
-        called = {step.name for step in steps if step.op in ("launch", "call", "symbol")}
-        taken = called | set(re.findall(r"#\s*define\s+(\w+)", source)) | {"status", "demo"}
-        checked = {step.buffer: step.name for step in steps if step.op == "holds"}
-        for position in (at for at, step in enumerate(steps) if step.op == "buffer"):
-            name = checked.get(position, "in").rpartition(" ")[2]
-            name = name if name.isidentifier() else "out"
-            while name in taken:
-                name = re.sub(r"\d*$", lambda digits: str(int(digits[0] or 1) + 1), name, count=1)
-            taken.add(name)
-            self._names[position] = name
-
-    def lines(self) -> list[str]:
-        statements = (self._statement(at, step) for at, step in enumerate(self._steps))
-        return [line for statement in statements for line in _wrapped(statement)]
-
-    def _statement(self, position: int, step: Step) -> str:
-        label = json.dumps(step.name)
-        match step.op:
-            case "buffer":
-                kind = _TYPES[step.type]
-                values = (
-                    f"demo::poison<{kind}>({step.count})"
-                    if step.values is None
-                    else _vector(step.type, step.values)
-                )
-                return f"auto {self._names[position]} = demo::on_{step.memory}<{kind}>({values});"
-            case "symbol":
-                values = ", ".join(literal(step.type, value) for value in step.values or ())
-                array = f"const {_TYPES[step.type]} values[] = {{{values}}};"
-                return f"{{ {array} cudaMemcpyToSymbol({step.name}, values, sizeof values); }}"
-            case "launch":
-                shape = launch_shape(step.grid, step.block, step.shared_bytes)
-                launch = f"{step.name}<<<{shape}>>>({self._arguments(step)});"
-                return f"{launch}\nstatus = demo::finish(cudaGetLastError());"
-            case "call":
-                # The harness's compiler never sees the arguments, and neither may this one.
-                function = f"demo::not_inlined({step.name})" if self._optimised else step.name
-                call = f"{function}({self._arguments(step)})"
-                return f"status = demo::finish({call});" if self._on_gpu else f"status = {call};"
-            case "require":
-                return f"if (status) return demo::expect_status({label}, status, 0);"
-            case "status":
-                if any(
-                    later.op in ("launch", "call")
-                    for later in self._steps[step.step + 1 : position]
-                ):
-                    raise UserError(f"the test checks the status {label} after a later call")
-                return f"demo::expect_status({label}, status, {step.want});"
-            case "holds":
-                assert isinstance(step.want, list)
-                buffer, name = self._steps[step.buffer], self._names[step.buffer]
-                got = f"demo::from_{buffer.memory}<{_TYPES[buffer.type]}>({name}, {buffer.count})"
-                tolerance = f", {step.tolerance!r}" if step.tolerance else ""
-                return (
-                    f"demo::expect({label}, {got}, {_vector(buffer.type, step.want)}{tolerance});"
-                )
-        return ""  # Text is searched by run.sh.
-
-    def _arguments(self, step: Step) -> str:
-        return ", ".join(self._argument(one) for one in step.arguments if isinstance(one, Argument))
-
-    def _argument(self, argument: Argument) -> str:
-        if argument.buffer is None:
-            return literal(argument.type, argument.value)
-        name = self._names[argument.buffer]
-        return f"demo::Pointer{{{name}.bytes + {argument.offset}}}" if argument.offset else name
-
-
-def _wrapped(statement: str) -> list[str]:
-    lines = []
-    for line in statement.splitlines():
-        # A line may break at any space that is outside a string.
-        line = re.sub(r'"(\\.|[^"])*"', lambda text: text[0].replace(" ", "\0"), line)
-        lines += textwrap.wrap(
-            line,
-            110,
-            initial_indent="  ",
-            subsequent_indent="      ",
-            break_long_words=False,
-            break_on_hyphens=False,
-        )
-    return [line.replace("\0", " ") for line in lines]
+_CANNOT_RUN = 'return printf("cannot run: %s\\n", cudaGetErrorString((cudaError_t)status)), 2;'
 
 
 def with_main(source: str, steps: Sequence[Step], *, on_gpu: bool, optimised: bool = False) -> str:
-    body = _Main(steps, source, on_gpu, optimised).lines()
-    used = set(re.findall(r"demo::(\w+)", " ".join(body)))
-    floats = any(
-        step.op == "holds" and steps[step.buffer].type in ("float", "double") for step in steps
-    )
-    near = any(step.tolerance for step in steps)
-    return (
-        source.rstrip()
-        + "\n"
-        + render("main.cu", body=body, used=used, on_gpu=on_gpu, floats=floats, near=near)
-    )
+    """`optimised` says that the host compiler may inline the code under test."""
+    statuses = "1 when the bug shows" + (", 2 when the GPU cannot run it" if on_gpu else "")
+    main = _Translation(steps, source, on_gpu, optimised).main()
+    return f"{source.rstrip()}\n\n// The rest runs the code above. Exit status: {statuses}.\n{main}"
+
+
+class _Translation:
+    def __init__(self, steps: Sequence[Step], source: str, on_gpu: bool, optimised: bool) -> None:
+        self._steps, self._on_gpu, self._optimised = steps, on_gpu, optimised
+        called = [step.name for step in steps if step.op in ("launch", "call", "symbol")]
+        self._names = Names([*called, *re.findall(r"#\s*define\s+(\w+)", source)])
+        self._main = Main()
+        self._buffers: dict[int, Array] = {}
+
+    def main(self) -> str:
+        main = self._main
+        if self._on_gpu:
+            start = ("int status = cudaFree(nullptr);", f"if (status) {_CANNOT_RUN}")
+            main.add(*start, needs=["finish", "stdlib.h"])
+        else:
+            main.add("int status = 0;")
+        # An error before the code under test has been touched is not its bug.
+        set_up = next((at for at, step in enumerate(self._steps) if step.op != "buffer"), 0)
+        for position, step in enumerate(self._steps):
+            if self._on_gpu and position == set_up > 0:
+                main.give_up_on_error()
+            self._translate(position, step)
+        main.add("return demo::wrong;", needs=["demo"])
+        return main.text()
+
+    def _translate(self, position: int, step: Step) -> None:
+        """Text is searched by run.sh."""
+        main, label = self._main, json.dumps(step.name)
+        match step.op:
+            case "buffer":
+                self._buffer(position, step)
+            case "symbol":
+                values = step.values or []
+                name = self._names.new(f"{step.name}_values")
+                main.send(
+                    self._filled(Array(name, _TYPES[step.type], len(values), step.name), values)
+                )
+            case "launch":
+                main.launch(step.name, step.grid, step.block, step.shared_bytes, self._given(step))
+                main.add("status = demo::finish(cudaGetLastError());")
+            case "call":
+                self._call(step)
+            case "require":
+                main.add(f"if (status) return demo::expect_status({label}, status, 0);")
+            case "status":
+                between = self._steps[step.step + 1 : position]
+                if any(later.op in ("launch", "call") for later in between):
+                    raise UserError(f"the test checks the status {label} after a later call")
+                main.add(f"demo::expect_status({label}, status, {step.want});")
+            case "holds":
+                self._holds(step, label)
+
+    def _buffer(self, position: int, step: Step) -> None:
+        checks = [one.name for one in self._steps if one.op == "holds" and one.buffer == position]
+        name = self._names.new(checks[-1].rpartition(" ")[2] if checks else "in")
+        array = self._buffers[position] = Array(name, _TYPES[step.type], step.count or 1)
+        self._main.add(needs=["Pointer"])
+        if step.memory == "host":
+            self._filled(array, step.values, "alignas(16) static")
+        else:
+            self._main.send(self._filled(array, step.values))
+
+    def _filled(self, array: Array, values: Sequence[str] | None, storage: str = "static") -> Array:
+        """With no `values`, it holds the harness's poison."""
+        main, name = self._main, array.name
+        if values is None:
+            main.declare(array, storage=storage)
+            main.add(f"memset({name}, 0xa5, sizeof {name});", needs=["string.h"])
+        elif len(values) > 8 and len(set(values)) == 1:
+            main.declare(array, storage=storage)
+            main.add(f"for (auto& one : {name}) one = {literal(array.type, values[0])};")
+        elif len(values) > MAX_LISTED_VALUES:
+            raise UserError(
+                f"the test has a buffer of more than {MAX_LISTED_VALUES:,} varied values"
+            )
+        else:
+            main.declare(array, [literal(array.type, value) for value in values], storage)
+        return array
+
+    def _call(self, step: Step) -> None:
+        function = step.name
+        if self._optimised:
+            # The harness's compiler never sees the arguments, and neither may this one.
+            function = f"demo::not_inlined({function})"
+            self._main.add(needs=["not_inlined"])
+        call = f"{function}({', '.join(self._given(step))})"
+        self._main.add(f"status = demo::finish({call});" if self._on_gpu else f"status = {call};")
+
+    def _holds(self, step: Step, label: str) -> None:
+        assert isinstance(step.want, list)
+        main, got = self._main, self._buffers[step.buffer]
+        want = self._filled(
+            Array(self._names.new(f"{got.name}_want"), got.type, got.count), step.want
+        )
+        if self._steps[step.buffer].memory != "host":
+            main.add(f"if ({got.fetch(got.name)}) demo::wrong = 1;")
+        arguments = [label, got.name, want.name]
+        if got.type in FLOATS:
+            main.add(needs=["floats", "string.h"])
+        if step.tolerance:
+            arguments.append(repr(step.tolerance))
+            main.add(needs=["tolerance"])
+        main.add(f"demo::expect({', '.join(arguments)});", needs=["expect"])
+
+    def _given(self, step: Step) -> list[str]:
+        return [self._argument(one) for one in step.arguments if isinstance(one, Argument)]
+
+    def _argument(self, argument: Argument) -> str:
+        if argument.buffer is None:
+            return literal(_TYPES[argument.type], argument.value)
+        array, memory = self._buffers[argument.buffer], self._steps[argument.buffer].memory
+        start = array.name if memory == "host" else array.allocation
+        address = f"(char*){start} + {argument.offset}" if argument.offset else start
+        return f"demo::Pointer{{{address}}}"  # The test does not know the parameter's type.

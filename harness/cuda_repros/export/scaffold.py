@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import get_args
+from typing import NamedTuple, get_args
 
 import tomlkit
 
@@ -26,21 +26,37 @@ PLACEHOLDER = "TODO"
 
 _STAGE_OF = {"host-compiler": "front-end", "driver-jit": "ptxas", "host-linker": "front-end"}
 _COMPONENT_OF = {"nvlink": "linker", "sanitizer": "tools", "debugger": "tools"}
+_QUOTED = re.compile(r"\"(\\.|[^\"\n])*\"|'(\\.|[^'\n])'")
 _CALL = """\
   const auto out = gpu.{output}<int>(1);
   gpu.{call}, 41, out);
   EXPECT_HOLDS(out, {{42}});
 """
 _KERNEL = "__global__ void add_one(int x, int* out) { *out = x + 1; }\n"
+_WORKAROUND = ("-DWORKAROUND",)
+
+
+class _Template(NamedTuple):
+    source: str
+    test: str = ""
+    stage: str = "front-end"
+    control: tuple[str, ...] = _WORKAROUND
+
+
 _TEMPLATES = {
-    "compile": ("// Valid code that nvcc should build.\n", ""),
-    "kernel": (f'extern "C" {_KERNEL}', _CALL.format(output="output", call='launch("add_one", {}')),
-    "runtime": (
+    "compile": _Template("// Valid code that nvcc should build.\n"),
+    "kernel": _Template(
+        f'extern "C" {_KERNEL}',
+        _CALL.format(output="output", call='launch("add_one", {}'),
+        stage="ptxas",
+        control=("-Xptxas", "-O0"),
+    ),
+    "runtime": _Template(
         f'{_KERNEL}\nextern "C" cudaError_t start(int x, int* out) {{\n'
         "  add_one<<<1, 1>>>(x, out);\n  return cudaGetLastError();\n}\n",
         _CALL.format(output="output", call='call("start"'),
     ),
-    "host": (
+    "host": _Template(
         'extern "C" int add_one(int x, int* out) {\n  *out = x + 1;\n  return 0;\n}\n',
         _CALL.format(output="host_output", call='call("add_one"'),
     ),
@@ -69,16 +85,15 @@ class Scaffold:
             check_flags(flags)
         except ValueError as error:
             raise UserError(str(error)) from error
-        source, body = _TEMPLATES[kind]
-        compiles = kind == "compile"
+        template = _TEMPLATES[kind]
         settings: dict[str, object] = {
-            "stage": "ptxas" if kind == "kernel" else "front-end",
-            "effect": "rejects-valid" if compiles else "wrong-answer",
+            "stage": template.stage,
+            "effect": "wrong-answer" if template.test else "rejects-valid",
             "kind": kind,
             "flags": list(flags),
-            "control": ["-Xptxas", "-O0"] if kind == "kernel" else ["-DWORKAROUND"],
+            "control": template.control,
         }
-        return self._write(settings, {"repro.cu": source}, body)
+        return self._write(settings, {"repro.cu": template.source}, template.test)
 
     def from_file(self, subject: Subject, toolkits: Sequence[str], arch: str | None) -> Path:
         found = sweep_failing(subject, toolkits, arch)
@@ -154,26 +169,29 @@ def _control_of(found: Sweep) -> dict[str, object]:
     for control in found.avoided_by:
         if not nvcc.only(control.add, nvcc.ARCHITECTURE):
             return {"control": list(control.add), "control_drops": list(control.drop)}
-    return {"control": ["-DWORKAROUND"]}
+    return {"control": _WORKAROUND}
 
 
 def _main_as_entry_point(source: str) -> str:
     """Only `main` may end without a return, so the renamed function gets one."""
-    code = re.sub(
-        r"\"(\\.|[^\"\n])*\"|'(\\.|[^'\n])'", lambda m: " " * len(m[0]), without_comments(source)
-    )
+    code = _QUOTED.sub(lambda quoted: " " * len(quoted[0]), without_comments(source))
     head = re.search(r"\bmain(\s*\(([^)]*)\)[^{;]*)\{", code)
-    depth = 0
-    for brace in re.compile("[{}]").finditer(code, head.end() - 1) if head else ():
+    end = head and _closing_brace(code, head.end())
+    if not head or not end:
+        raise UserError('cannot find where `main` ends; make it an extern "C" function by hand')
+    call = "  return program();\n"
+    if "," in head[2]:
+        char = "const char" if re.search(r"const\s+char|char\s+const", head[2]) else "char"
+        call = f'  {char} name[] = "repro", *arguments[] = {{name, nullptr}};\n'
+        call += "  return program(1, arguments);\n"
+    renamed = f"{source[: head.start()]}program{source[head.start(1) : end]}"
+    return f'{renamed}  return 0;\n{source[end:]}\nextern "C" int run_program() {{\n{call}}}\n'
+
+
+def _closing_brace(code: str, inside: int) -> int | None:
+    depth = 1
+    for brace in re.compile("[{}]").finditer(code, inside):
         depth += 1 if brace[0] == "{" else -1
-        if head and depth == 0:
-            arguments = "1, arguments" if "," in head[2] else ""
-            const = "const " * bool(re.search(r"const\s+char|char\s+const", head[2]))
-            setup = f'  {const}char name[] = "repro", *arguments[] = {{name, nullptr}};\n'
-            setup *= bool(arguments)
-            return (
-                f"{source[: head.start()]}program{source[head.start(1) : brace.start()]}"
-                f"  return 0;\n{source[brace.start() :]}\n"
-                f'extern "C" int run_program() {{\n{setup}  return program({arguments});\n}}\n'
-            )
-    raise UserError('cannot find where `main` ends; turn it into an extern "C" function by hand')
+        if depth == 0:
+            return brace.start()
+    return None

@@ -1,15 +1,16 @@
 import getpass
 import json
 import os
+import re
 import tarfile
 from pathlib import Path
 
 import pytest
 
-from cuda_repros.export.program import literal
+from cuda_repros.source.literals import literal
 from cuda_repros.system.files import cache_folder
 from cuda_repros.toolchain.find import resolve_toolkit
-from support import call, cli, write_repro
+from support import build, call, cli, run_pack, write_repro
 
 BAD, GOOD = "13.2.51", "12.6.85"
 # Rejected from 12.9 on.
@@ -28,6 +29,9 @@ REPRO(t) {
   const auto out = gpu.host_output<float>(2);
   gpu.call("halve", gpu.host_input<float>({INFINITY, 3}), out, 2);
   EXPECT_HOLDS(out, {INFINITY, 1.5F});
+  const auto many = gpu.host_output<float>(9);
+  gpu.call("halve", gpu.host_input<float>({4, 4, 4, 4, 4, 4, 4, 4, 4}), many, 9);
+  EXPECT_HOLDS(many, {2, 2, 2, 2, 2, 2, 2, 2, 2});
 }
 """
 
@@ -41,6 +45,29 @@ def test_a_repros_test_becomes_a_program_with_the_same_verdict(tmp_path):
     assert (checked["shows_bug"], checked["good_passes"], checked["caveats"]) == (True, True, [])
     assert "want 1.5" in (tmp_path / "out/report.md").read_text()
     assert call(tmp_path / "out/run.sh", env={"NVCC": "/nonexistent"}).returncode == 2
+
+
+def test_the_script_pins_the_variables_that_the_harness_pins(tmp_path, no_gpu):
+    source = (
+        '#include <stdio.h>\n#include <string.h>\n#include <unistd.h>\nextern "C" int show() {\n'
+        '  for (char** at = environ; *at; ++at) if (!strncmp(*at, "CUDA_", 5)) puts(*at);\n'
+        "  return 0;\n}\n"
+    )
+    test = '#include "repro.hpp"\n'
+    test += 'REPRO(t) { gpu.call("show"); EXPECT_MATCH("variables", gpu.printed(), "^never"); }'
+    write_repro(tmp_path, "shows", source, test, kind="host")
+    env = no_gpu | {"CUDA_FORCE_PTX_JIT": "1", "CUDA_DEVICE_MAX_CONNECTIONS": "2"}
+    pack = build(tmp_path, tmp_path / "pack", "--toolkit", BAD)
+    (cell,) = run_pack(pack, tmp_path / "results.jsonl", env=env).cells("shows")
+    (failure,) = cell.observation.failures
+    exported("shows", tmp_path / "out", "--catalogue", tmp_path)
+    script = call(tmp_path / "out/run.sh", env=env | {"NVCC": resolve_toolkit(BAD).nvcc})
+    by_harness, by_script = (
+        set(re.findall(r"^CUDA_(?!REPROS_|VISIBLE_)\w+=.*", text, re.MULTILINE))
+        for text in (failure.detail, script.stdout)
+    )
+    assert "CUDA_FORCE_PTX_JIT=0" in by_harness
+    assert by_script == by_harness
 
 
 def test_a_listing_is_searched_by_the_script(tmp_path):
@@ -96,8 +123,9 @@ def test_a_folder_in_use_is_left_alone(tmp_path):
         ("float", "3", "3.0f"),
         ("float", "1e-45", "1e-45f"),
         ("double", "-inf", "-INFINITY"),
-        ("int32", "-2147483648", "-2147483647 - 1"),
-        ("uint64", "0xffffffffffffffff", "0xffffffffffffffffull"),
+        ("unsigned", "7", "7"),
+        ("int", "-2147483648", "-2147483647 - 1"),
+        ("unsigned long long", "0xffffffffffffffff", "0xffffffffffffffffull"),
     ],
 )
 def test_literals(kind, text, code):

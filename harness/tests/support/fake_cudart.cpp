@@ -1,5 +1,6 @@
 // Stands in for the CUDA runtime and driver under test_extraction.py's program, on the CPU.
 // Its `gather` drops a sign, unless the program was linked with the symbol fake_is_right.
+// With the symbol fake_has_error, it reports an error.
 #include <array>
 #include <cstdint>
 #include <cstdlib>
@@ -42,6 +43,7 @@ T argument(void** given, int number) {
 extern "C" {
 
 [[gnu::weak]] int fake_is_right();
+[[gnu::weak]] int fake_has_error();
 
 int cudaLaunchKernel(const void* kernel, Extent grid, Extent block, void** given) {
   const std::string& name = state().kernels.at(kernel);
@@ -128,7 +130,7 @@ void __cudaRegisterFatBinaryEnd() {}
 void __cudaUnregisterFatBinary() {}
 void __cudaInitModule() {}
 int cudaDeviceSynchronize() { return 0; }
-int cudaGetLastError() { return 0; }
+int cudaGetLastError() { return &fake_has_error != nullptr ? 1 : 0; }
 const char* cudaGetErrorString() { return "no error"; }
 }
 // NOLINTEND(*-reserved-identifier,cert-dcl*,*-identifier-naming,*-easily-swappable-parameters)

@@ -74,6 +74,9 @@ def test_the_launch_at_fault_is_replayed_with_the_data_that_it_needs(case_of):
     replay = case.for_replay(text, 60)
     assert replay.bad.trial.output == "got 1087, want 1057\n"
     assert replay.good.trial.output == "got 1057, want 1057\n"
+    faulting = replay.bad.holding(text, "-Xlinker", "--defsym=fake_has_error=main")
+    ran = trial.try_subject(faulting, replay.bad.compiler).execution
+    assert (ran.status, ran.stdout) == (2, "")
 
 
 @pytest.mark.gpu

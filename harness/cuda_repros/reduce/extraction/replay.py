@@ -1,105 +1,41 @@
-"""Writes a `main` that repeats one launch and checks one element of its memory."""
+"""A `main` that repeats one launch and checks one element of its memory."""
 
 import math
 import re
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from cuda_repros.export.program import launch_shape, literal
 from cuda_repros.reduce.extraction.launches import Buffer, Launch
 from cuda_repros.reduce.extraction.signature import Parameter, spelt
+from cuda_repros.source.literals import CODES, FLOATS, literal, width_of
+from cuda_repros.source.program import Array, Main, Names
 
 DATA_VARIABLE = "REDUCE_DATA"
-_CODES = {
-    "bool": "B",
-    "char": "b",
-    "signed char": "b",
-    "unsigned char": "B",
-    "short": "h",
-    "unsigned short": "H",
-    "int": "i",
-    "unsigned": "I",
-    "unsigned int": "I",
-    "long": "l",
-    "unsigned long": "L",
-    "long long": "q",
-    "unsigned long long": "Q",
-    "float": "f",
-    "double": "d",
-}
 _FORMATS = {"I": "u", "l": "ld", "L": "lu", "q": "lld", "Q": "llu", "f": ".9g", "d": ".17g"}
 _SHORT_RUN = 3
-_PRELUDE = """\
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-template <class T, size_t N>
-T* copied_to_gpu(T (&values)[N]) {
-  T* copy = nullptr;
-  cudaMalloc(&copy, sizeof values);
-  cudaMemcpy(copy, values, sizeof values, cudaMemcpyHostToDevice);
-  return copy;
-}
-"""
-_CHECK = re.compile(r'printf\("got %\S+, want ')
 
 
 def is_replay(text: str) -> bool:
-    return bool(_CHECK.search(text))
+    """A reduction may remove any part of a replay but the line that it prints."""
+    return bool(re.search(r'printf\("got %\S+, want ', text))
 
 
-def _literal(code: str, value: float) -> str:
-    if code in "fd":
-        return literal(
-            "float" if code == "f" else "double", repr(value) if code == "d" else f"{value:.9g}"
-        )
-    bits = 8 * struct.calcsize(code)
-    return (
-        literal(f"{'u' * code.isupper()}int{bits}", str(value))
-        if abs(value) >= 2**31
-        else str(value)
-    )
-
-
-@dataclass(frozen=True)
-class Array:
+@dataclass(frozen=True, kw_only=True)
+class Memory(Array):
     """A buffer as the replay declares it: in its own type if that is a number, else as words."""
 
     buffer: Buffer
-    name: str
-    type: str
-
-    @property
-    def code(self) -> str:
-        return _CODES[self.type]
 
     @property
     def width(self) -> int:
-        return struct.calcsize(self.code)
+        return width_of(self.type)
 
     def values(self, content: bytes) -> Sequence[float]:
-        return struct.unpack(f"{len(content) // self.width}{self.code}", content)
+        return _unpacked(self.type, content)
 
     def shown(self, value: float) -> str:
-        return f"{value:{_FORMATS[self.code]}}" if self.code in "fd" else str(value)
-
-    def filling(self, content: bytes) -> Iterator[str]:
-        values = self.values(content)
-        starts = range(0, len(content), self.width)
-        marks = "".join("01"[any(content[at : at + self.width])] for at in starts)
-        for run in re.finditer("1(0{0,3}1)*", marks):
-            places = range(*run.span())
-            if run[0].count("1") <= _SHORT_RUN:
-                set_ones = (at for at in places if marks[at] == "1")
-                yield from (
-                    f"{self.name}[{at}] = {_literal(self.code, values[at])};" for at in set_ones
-                )
-            else:
-                part = f"{self.name}_at_{places.start}"
-                listed = ", ".join(_literal(self.code, values[at]) for at in places)
-                yield f"const {self.type} {part}[] = {{{listed}}};"
-                yield f"memcpy({self.name} + {places.start}, {part}, sizeof {part});"
+        return f"{value:{_FORMATS[CODES[self.type]]}}" if self.type in FLOATS else str(value)
 
 
 class Replay:
@@ -107,106 +43,121 @@ class Replay:
         self, launch: Launch, kernel: str, parameters: list[Parameter], wrong: Launch
     ) -> None:
         """`wrong` is the same launch in the bad build."""
-        self.launch, self.kernel, self._parameters = launch, kernel, parameters
-        self._taken = {kernel, "got", "want", "file", *(spelt(b.symbol) for b in launch.buffers)}
+        self.launch, self.kernel = launch, kernel
+        self._given = list(zip(parameters, map(bytes, launch.arguments), strict=True))
+        self._names = Names([kernel, *(spelt(one.symbol) for one in launch.buffers)])
         self.wrong = launch.as_left_by(wrong)
-        self.arrays = list(map(self._array, launch.buffers, self.wrong))
-        self._objects = [self._new_name(f"{one.name}_words") for one in parameters]
+        self.arrays = list(map(self._memory, launch.buffers, self.wrong))
+        self._images = [self._names.new(f"{one.name}_words") for one in parameters]
 
-    def _array(self, buffer: Buffer, wrong: bytes) -> Array:
-        name, kind = f"{spelt(buffer.symbol).rpartition('::')[2]}_values", ""
-        for parameter, given in zip(self._parameters, self.launch.arguments, strict=True):
-            if not buffer.symbol and any(_is_within(word, buffer) for word in _words(given)):
-                name, kind = parameter.name.removeprefix("d_"), parameter.pointee
+    def _memory(self, buffer: Buffer, wrong: bytes) -> Memory:
+        symbol = spelt(buffer.symbol)
+        name, element = f"{symbol.rpartition('::')[2]}_values", "int"
+        for parameter, given in self._given:
+            if any(_points_into(word, buffer) for word in _unpacked("long long", given)):
+                name = parameter.name.removeprefix("d_")
+                element = parameter.pointee if parameter.pointee in CODES else "int"
                 break
-        array = Array(buffer, self._new_name(name), kind if kind in _CODES else "int")
-        if buffer.size % array.width:
-            return Array(buffer, array.name, "unsigned char")
-        contents = (buffer.before, buffer.after, wrong) if array.code in "fd" else ()
-        if not all(math.isfinite(value) for one in contents for value in array.values(one)):
-            return Array(buffer, array.name, "int")
-        return array
+        if buffer.size % width_of(element):
+            element = "unsigned char"
+        elif element in FLOATS and not _is_finite(element, buffer.before + buffer.after + wrong):
+            element = "int"
+        count = buffer.size // width_of(element)
+        return Memory(self._names.new(name), element, count, symbol, buffer=buffer)
 
-    def _new_name(self, wish: str) -> str:
-        name = wish if wish.isidentifier() and wish not in _CODES else "data"
-        while name in self._taken:
-            name += "_"
-        self._taken.add(name)
-        return name
-
-    def main(self, array: Array, index: int, contents: Sequence[bytes] | None) -> str:
+    def main(self, checked: Memory, index: int, contents: Sequence[bytes] | None) -> str:
         """With no `contents`, it reads them from the file that DATA_VARIABLE names."""
-        lines = [f'FILE* file = fopen(getenv("{DATA_VARIABLE}"), "rb");'] * (contents is None)
-        for number, one in enumerate(self.arrays):
-            lines.append(f"static {one.type} {one.name}[{one.buffer.size // one.width}];")
+        main = Main()
+        if contents is None:
+            main.add(f'FILE* file = fopen(getenv("{DATA_VARIABLE}"), "rb");', needs=["stdlib.h"])
+        for number, array in enumerate(self.arrays):
+            main.declare(array)
             if contents is None:
-                lines.append(f"if (!fread({one.name}, sizeof {one.name}, 1, file)) return 2;")
+                main.add(f"if (!fread({array.name}, sizeof {array.name}, 1, file)) return 2;")
             else:
-                lines += one.filling(contents[number])
-            if symbol := spelt(one.buffer.symbol):
-                lines.append(f"cudaMemcpyToSymbol({symbol}, {one.name}, sizeof {one.name});")
+                _fill(main, array, contents[number])
+            main.send(array)
+        arguments = []
+        for (parameter, given), name in zip(self._given, self._images, strict=True):
+            if plain := self._number_or_pointer(parameter, given):
+                arguments.append(plain)
             else:
-                lines.append(f"{one.type}* d_{one.name} = copied_to_gpu({one.name});")
-        arguments = [self._argument(number, lines) for number in range(len(self._parameters))]
-        shape = launch_shape(self.launch.grid, self.launch.block, self.launch.shared)
-        lines.append(f"{self.kernel}<<<{shape}>>>({', '.join(arguments)});")
-        body = "\n".join([*lines, *_checking(array, index)])
-        return f"{_PRELUDE}int main() {{\n{body}\n}}\n"
+                element, words = self._words_of(given)
+                main.declare(Array(name, element, len(words)), words, storage="alignas(16)")
+                arguments.append(f"*({parameter.type.removeprefix('const ')}*){name}")
+        launch = self.launch
+        main.launch(self.kernel, launch.grid, launch.block, launch.shared, arguments)
+        want = _literal(checked.type, checked.values(checked.buffer.after)[index])
+        main.add(f"{checked.type} got = 0, want = {want};", f"{checked.fetch('got', index)};")
+        main.give_up_on_error()
+        form = _FORMATS.get(CODES[checked.type], "d")
+        main.add(f'printf("got %{form}, want %{form}\\n", got, want);', "return got != want;")
+        return main.text()
 
-    def _argument(self, number: int, lines: list[str]) -> str:
-        """An object is built from its bytes, in a statement that is added to `lines`."""
-        parameter, given = self._parameters[number], bytes(self.launch.arguments[number])
-        kind = parameter.type.removeprefix("const ") if not parameter.pointee else parameter.type
-        if kind in _CODES and math.isfinite(value := struct.unpack(_CODES[kind], given)[0]):
-            return _literal(_CODES[kind], value)
-        pointers = [self._pointer(word, parameter.pointee) for word in _words(given)]
+    def _number_or_pointer(self, parameter: Parameter, given: bytes) -> str | None:
         if parameter.pointee:
-            text, is_typed = pointers[0] or ("nullptr", True)
-            return text if is_typed else f"({kind}){text}"
-        if any(pointers):
-            element = "long long"
-            words = struct.unpack(f"{len(pointers)}q", given[: 8 * len(pointers)])
-            items = [
-                f"(long long){one[0]}" if one else _literal("q", word)
-                for one, word in zip(pointers, words, strict=True)
-            ]
-        else:
-            element = "unsigned char" if len(given) % 4 else "int"
-            code = _CODES[element]
-            items = [_literal(code, word) for (word,) in struct.iter_unpack(code, given)]
-        name = self._objects[number]
-        lines.append(f"alignas(16) {element} {name}[] = {{{', '.join(items)}}};")
-        return f"*({kind}*){name}"
-
-    def _pointer(self, address: int, pointee: str) -> tuple[str, bool] | None:
-        """An expression for it, and whether that has the right type."""
-        for array in self.arrays:
-            if _is_within(address, array.buffer) and not array.buffer.symbol:
-                offset, base = address - array.buffer.address, f"d_{array.name}"
-                if offset % array.width:
-                    return f"((char*){base} + {offset})", False
-                return (
-                    f"({base} + {offset // array.width})" if offset else base,
-                    pointee == array.type,
-                )
+            pointer, pointee = self._pointer(*_unpacked("long long", given))
+            is_typed = not pointer or pointee == parameter.pointee
+            return (pointer or "nullptr") if is_typed else f"({parameter.type}){pointer}"
+        number_type = parameter.type.removeprefix("const ")
+        if number_type in CODES and _is_finite(number_type, given):
+            return _literal(number_type, *_unpacked(number_type, given))
         return None
 
+    def _words_of(self, given: bytes) -> tuple[str, list[str]]:
+        """An object's bytes, as a type of word and each word; its pointers are the replay's."""
+        words = _unpacked("long long", given)
+        pointers = [self._pointer(word)[0] for word in words]
+        if any(pointers):
+            return "long long", [
+                f"(long long){pointer}" if pointer else _literal("long long", word)
+                for pointer, word in zip(pointers, words, strict=True)
+            ]
+        element = "unsigned char" if len(given) % 4 else "int"
+        return element, [_literal(element, word) for word in _unpacked(element, given)]
 
-def _checking(array: Array, index: int) -> Iterator[str]:
-    want = _literal(array.code, array.values(array.buffer.after)[index])
-    yield f"{array.type} got = 0, want = {want};"
-    if symbol := spelt(array.buffer.symbol):
-        yield f"cudaMemcpyFromSymbol(&got, {symbol}, sizeof got, {index * array.width});"
-    else:
-        yield f"cudaMemcpy(&got, d_{array.name} + {index}, sizeof got, cudaMemcpyDeviceToHost);"
-    form = _FORMATS.get(array.code, "d")
-    yield f'printf("got %{form}, want %{form}\\n", got, want);'
-    yield "return got != want;"
+    def _pointer(self, address: float) -> tuple[str, str]:
+        """An expression for it and the type that it points to; empty if it is in no array."""
+        for array in self.arrays:
+            if _points_into(address, array.buffer):
+                offset, start = int(address) - array.buffer.address, array.allocation
+                if offset % array.width:
+                    return f"((char*){start} + {offset})", "char"
+                return f"({start} + {offset // array.width})" if offset else start, array.type
+        return "", ""
 
 
-def _words(given: Sequence[int]) -> list[int]:
-    return list(struct.unpack_from(f"{len(given) // 8}Q", bytes(given)))
+def _fill(main: Main, array: Memory, content: bytes) -> None:
+    """Sets what is not zero: a few elements one by one, a run of them from a list."""
+    values = array.values(content)
+    starts = range(0, len(content), array.width)
+    marks = "".join("1" if any(content[at : at + array.width]) else "0" for at in starts)
+    for run in re.finditer("1(0{0,3}1)*", marks):
+        literals = {at: _literal(array.type, values[at]) for at in range(*run.span())}
+        if run[0].count("1") <= _SHORT_RUN:
+            main.add(
+                *(f"{array.name}[{at}] = {literals[at]};" for at in literals if marks[at] == "1")
+            )
+        else:
+            part = Array(f"{array.name}_at_{run.start()}", array.type, len(literals))
+            main.declare(part, [*literals.values()], storage="const")
+            copy = f"memcpy({array.name} + {run.start()}, {part.name}, sizeof {part.name});"
+            main.add(copy, needs=["string.h"])
 
 
-def _is_within(address: int, buffer: Buffer) -> bool:
-    return buffer.address <= address < buffer.address + buffer.size
+def _literal(number_type: str, value: float) -> str:
+    return literal(number_type, f"{value:.9g}" if number_type == "float" else repr(value))
+
+
+def _unpacked(number_type: str, content: bytes) -> Sequence[float]:
+    """Bytes that are left over are ignored."""
+    count = len(content) // width_of(number_type)
+    return struct.unpack_from(f"{count}{CODES[number_type]}", content)
+
+
+def _is_finite(number_type: str, content: bytes) -> bool:
+    return all(map(math.isfinite, _unpacked(number_type, content)))
+
+
+def _points_into(address: float, buffer: Buffer) -> bool:
+    return not buffer.symbol and buffer.address <= address < buffer.address + buffer.size
