@@ -184,13 +184,13 @@ class Gpu {
   [[noreturn]] void skip(const std::string& reason);
 
   template <Number T>
-  testing::AssertionResult holds(const char* name, const Buffer<T>& buffer, double tolerance,
-                                 std::type_identity_t<Values<T>> want) {
-    return check_values(name, buffer.allocation, want.size(), want.data(), tolerance);
+  void holds(const char* name, const Buffer<T>& buffer, double tolerance,
+             std::type_identity_t<Values<T>> want) {
+    check_values(name, buffer.allocation, want.size(), want.data(), tolerance);
   }
-  testing::AssertionResult check_status(const std::string& name, Status got, int want);
-  testing::AssertionResult check_text(const std::string& name, const Text& text,
-                                      const std::string& pattern, bool wanted);
+  void check_status(const std::string& name, Status got, int want);
+  void check_text(const std::string& name, const Text& text, const std::string& pattern,
+                  bool wanted);
 
  private:
   template <class T>
@@ -211,8 +211,8 @@ class Gpu {
   Status run_function(const char* function, std::initializer_list<Argument> arguments,
                       Invoker invoke);
   void require(const char* name, Status status);
-  testing::AssertionResult check_values(const char* name, const Allocation& buffer,
-                                        std::size_t count, const void* want, double tolerance);
+  void check_values(const char* name, const Allocation& buffer, std::size_t count, const void* want,
+                    double tolerance);
 
   Session* session_;
 };
@@ -229,6 +229,7 @@ class Build {
 
 using Body = void (*)(Gpu&, const Build&);
 bool register_body(const char* name, Body body) noexcept;
+void count_assertion() noexcept;
 
 }  // namespace repro
 #pragma GCC visibility pop
@@ -239,16 +240,26 @@ bool register_body(const char* name, Body body) noexcept;
   static void repro_##name([[maybe_unused]] ::repro::Gpu& gpu,                        \
                            [[maybe_unused]] const ::repro::Build& build)
 
+// GoogleTest tells no one of an assertion that passes, but each begins with this macro.
+#undef GTEST_AMBIGUOUS_ELSE_BLOCKER_
+#define GTEST_AMBIGUOUS_ELSE_BLOCKER_    \
+  switch (::repro::count_assertion(); 0) \
+  case 0:                                \
+  default:
+
+// Like GoogleTest's assertions, a check may be followed by `<< "a remark"`.
+#define REPRO_CHECK(check) check, ::testing::Message()
+
 /// The buffer holds exactly these values. Floats compare by their bits, and any NaN equals any
 /// other.
-#define EXPECT_HOLDS(buffer, ...) EXPECT_TRUE(gpu.holds(#buffer, buffer, 0.0, __VA_ARGS__))
+#define EXPECT_HOLDS(buffer, ...) REPRO_CHECK(gpu.holds(#buffer, buffer, 0.0, __VA_ARGS__))
 /// Each value is within an absolute tolerance.
 #define EXPECT_HOLDS_NEAR(buffer, tolerance, ...) \
-  EXPECT_TRUE(gpu.holds(#buffer, buffer, tolerance, __VA_ARGS__))
+  REPRO_CHECK(gpu.holds(#buffer, buffer, tolerance, __VA_ARGS__))
 /// EXPECT_STATUS("zero blocks", gpu.try_call("start", 0), 9)
-#define EXPECT_STATUS(name, ...) EXPECT_TRUE(gpu.check_status(name, __VA_ARGS__))
+#define EXPECT_STATUS(name, ...) REPRO_CHECK(gpu.check_status(name, __VA_ARGS__))
 /// Patterns are POSIX extended regular expressions, searched in the whole text: `.` crosses lines.
-#define EXPECT_MATCH(name, text, pattern) EXPECT_TRUE(gpu.check_text(name, text, pattern, true))
-#define EXPECT_NO_MATCH(name, text, pattern) EXPECT_TRUE(gpu.check_text(name, text, pattern, false))
+#define EXPECT_MATCH(name, text, pattern) REPRO_CHECK(gpu.check_text(name, text, pattern, true))
+#define EXPECT_NO_MATCH(name, text, pattern) REPRO_CHECK(gpu.check_text(name, text, pattern, false))
 
 #endif

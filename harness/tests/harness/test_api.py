@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import build, run_pack, write_repro
+from support import build, call, run_pack, write_repro
 
 ECHO = 'extern "C" int echo(const float* in, float* out, int status) { *out = *in; return status; }'
 BODIES = {
@@ -13,6 +13,13 @@ BODIES = {
     "status": 'EXPECT_STATUS("code", gpu.try_call(f, in, out, 1), 9);',
     "failing_call": "gpu.call(f, in, out, 3); EXPECT_HOLDS(out, {0.0F});",
     "plain_assertion": "gpu.call(f, in, out, 0); EXPECT_HOLDS(out, {1.5F}); EXPECT_EQ(1, 2);",
+    "only_plain": "EXPECT_EQ(gpu.try_call(f, in, out, 4).code, 4); ASSERT_LT(1, 2);",
+    "only_plain_failing": 'gpu.scope("s"); SCOPED_TRACE("step 3");'
+    "EXPECT_EQ(gpu.try_call(f, in, out, 4).code, 0); EXPECT_EQ(&in, nullptr);",
+    "only_succeed": "SUCCEED();",
+    "only_throw": "EXPECT_THROW(throw 1, int);",
+    "assertion_not_reached": "if (gpu.try_call(f, in, out, 0).code != 0) { EXPECT_EQ(1, 2); }",
+    "remark": 'EXPECT_HOLDS(out, {1.5F}) << "why"; EXPECT_TRUE(testing::Test::HasFailure());',
     "no_check": "gpu.call(f, in, out, 0);",
     "miscounted": "EXPECT_HOLDS(out, {1.0F, 2.0F});",
     "needs_gpu": "gpu.output<int>(1);",
@@ -35,7 +42,7 @@ EXPECT_HOLDS(out, {{{want}}}); }}
 
 
 @pytest.fixture(scope="module")
-def ran(tmp_path_factory, no_gpu):
+def pack(tmp_path_factory):
     folder = tmp_path_factory.mktemp("api")
     test = "".join(f"REPRO({name}) {{ {PRELUDE} {body} }}\n" for name, body in BODIES.items())
     shapes = "".join(f"[shapes.{name.replace('_', '-')}]\n" for name in BODIES)
@@ -51,8 +58,12 @@ def ran(tmp_path_factory, no_gpu):
         'EXPECT_NO_MATCH("lacks", build.listing(), "mark[a-z]+"); }',
         settings='flags = ["-ptx"]\nlisting = "ptx"',
     )
-    pack = build(folder, folder / "pack")
-    return run_pack(pack, folder / "results.jsonl", "--workers", "1", env=no_gpu)
+    return build(folder, folder / "pack")
+
+
+@pytest.fixture(scope="module")
+def ran(pack, no_gpu):
+    return run_pack(pack, pack.with_name("results.jsonl"), "--workers", "1", env=no_gpu)
 
 
 @pytest.mark.parametrize(
@@ -64,6 +75,11 @@ def ran(tmp_path_factory, no_gpu):
         ("unwritten", "regressed", [("out", "unwritten", "0")]),
         ("status", "regressed", [("code", "error 1", "error 9")]),
         ("failing-call", "regressed", [("echo", "error 3", "success")]),
+        ("only-plain", "pass", []),
+        ("only-succeed", "pass", []),
+        ("only-throw", "pass", []),
+        ("assertion-not-reached", "error", []),
+        ("remark", "regressed", [("out", "unwritten", "1.5")]),
         ("no-check", "error", []),
         ("miscounted", "error", []),
         ("needs-gpu", "error", []),
@@ -79,6 +95,27 @@ def test_checks(ran, shape, verdict, failures):
 def test_a_plain_googletest_assertion_fails_its_cell(ran):
     (cell,) = (cell for cell in ran.cells("api") if cell.shape == "plain-assertion")
     assert [failure.check for failure in cell.observation.failures] == ["assertion"]
+
+
+def test_its_failure_has_no_path_and_no_address(ran):
+    (cell,) = (cell for cell in ran.cells("api") if cell.shape == "only-plain-failing")
+    compared = [
+        "gpu.try_call(f, in, out, 4).code Which is: 4 0",
+        "&in Which is: an address nullptr Which is: (nullptr)",
+    ]
+    assert cell.verdict == "regressed"
+    assert [(failure.check, failure.got) for failure in cell.observation.failures] == [
+        ("s: assertion", f"Expected equality of these values: {values} Google Test trace: step 3")
+        for values in compared
+    ]
+
+
+def test_a_record_that_would_lack_an_assertion_is_refused(pack, ran):
+    (unreached,) = (cell for cell in ran.cells("api") if cell.shape == "assertion-not-reached")
+    refused = call(pack / "cuda-repros", "record", unreached.id)
+    assert (refused.returncode, refused.stdout) == (2, "")
+    assert "EXPECT_EQ" in refused.stderr
+    assert '"holds"' in call(pack / "cuda-repros", "record", ran.cells("counter-10")[0].id).stdout
 
 
 def test_cells_with_clashing_symbols_do_not_affect_each_other(ran):

@@ -60,18 +60,18 @@ Limits Gpu::limits() { return session_->limits(); }
 // NOLINTNEXTLINE(readability-convert-member-functions-to-static): tests write gpu.skip
 void Gpu::skip(const std::string& reason) { throw TestSkipped{reason}; }
 
-testing::AssertionResult Gpu::check_status(const std::string& name, Status got, int want) {
-  return session_->check_status(session_->scoped(name), got, want);
+void Gpu::check_status(const std::string& name, Status got, int want) {
+  session_->check_status(session_->scoped(name), got, want);
 }
 
-testing::AssertionResult Gpu::check_text(const std::string& name, const Text& text,
-                                         const std::string& pattern, bool wanted) {
-  return session_->check_text(session_->scoped(name), text, pattern, wanted);
+void Gpu::check_text(const std::string& name, const Text& text, const std::string& pattern,
+                     bool wanted) {
+  session_->check_text(session_->scoped(name), text, pattern, wanted);
 }
 
-testing::AssertionResult Gpu::check_values(const char* name, const Allocation& buffer,
-                                           std::size_t count, const void* want, double tolerance) {
-  return session_->check_values(session_->scoped(name), buffer, count, want, tolerance);
+void Gpu::check_values(const char* name, const Allocation& buffer, std::size_t count,
+                       const void* want, double tolerance) {
+  session_->check_values(session_->scoped(name), buffer, count, want, tolerance);
 }
 
 Allocation Gpu::allocate(Memory memory, NumberType type, std::size_t count, const void* values) {

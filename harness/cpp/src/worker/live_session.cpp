@@ -247,16 +247,13 @@ void LiveSession::require_driver(const std::string& name, CUresult status) {
   if (status != CUDA_SUCCESS) require(scoped(name), finish(status, Clock::now()));
 }
 
-testing::AssertionResult LiveSession::conclude(const std::optional<Failure>& failure) {
+void LiveSession::conclude(const std::optional<Failure>& failure) {
   ++checks_;
-  if (!failure) return testing::AssertionSuccess();
-  report_(*failure);
-  return testing::AssertionFailure() << reported_mark;
+  if (failure) report_(*failure);
 }
 
-testing::AssertionResult LiveSession::check_values(const std::string& name,
-                                                   const Allocation& buffer, std::size_t count,
-                                                   const void* want, double tolerance) {
+void LiveSession::check_values(const std::string& name, const Allocation& buffer, std::size_t count,
+                               const void* want, double tolerance) {
   Storage& storage = buffers_.at(buffer.index);
   if (count * storage.type.size != storage.host.size()) {
     throw Error("the test wants " + std::to_string(count) + " values of " + name +
@@ -269,21 +266,24 @@ testing::AssertionResult LiveSession::check_values(const std::string& name,
   auto failure =
       compare({storage.type, count, storage.host.data()}, {storage.type, count, want}, tolerance);
   if (failure) failure->check = name;
-  return conclude(failure);
+  conclude(failure);
 }
 
-testing::AssertionResult LiveSession::check_status(const std::string& name, Status got, int want) {
-  return conclude(got.code == want ? std::nullopt : std::optional(status_failure(name, got, want)));
+void LiveSession::check_status(const std::string& name, Status got, int want) {
+  conclude(got.code == want ? std::nullopt : std::optional(status_failure(name, got, want)));
 }
 
-testing::AssertionResult LiveSession::check_text(const std::string& name, const Text& text,
-                                                 const std::string& pattern, bool wanted) {
+void LiveSession::check_text(const std::string& name, const Text& text, const std::string& pattern,
+                             bool wanted) {
   const auto match = Pattern(pattern).find_in(text.content);
-  if (match.has_value() == wanted) return conclude(std::nullopt);
+  if (match.has_value() == wanted) {
+    conclude(std::nullopt);
+    return;
+  }
   const std::string got =
       match ? match->substr(0, std::min<std::size_t>(match->find('\n'), 200)) : "no match";
-  return conclude(Failure{name, got, (wanted ? "a match of " : "no match of ") + pattern,
-                          tail_of(text.content)});
+  conclude(Failure{name, got, (wanted ? "a match of " : "no match of ") + pattern,
+                   tail_of(text.content)});
 }
 
 }  // namespace repro

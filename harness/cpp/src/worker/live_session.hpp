@@ -12,9 +12,6 @@
 
 namespace repro {
 
-/// In the message of a failed assertion that the session has already reported in full.
-inline const std::string reported_mark = "[reported]";
-
 class LiveSession final : public Session {
  public:
   using Reporter = std::function<void(const Failure&)>;
@@ -36,12 +33,11 @@ class LiveSession final : public Session {
   Limits limits() override;
 
   void require(const std::string& name, Status status) override;
-  testing::AssertionResult check_values(const std::string& name, const Allocation& buffer,
-                                        std::size_t count, const void* want,
-                                        double tolerance) override;
-  testing::AssertionResult check_status(const std::string& name, Status got, int want) override;
-  testing::AssertionResult check_text(const std::string& name, const Text& text,
-                                      const std::string& pattern, bool wanted) override;
+  void check_values(const std::string& name, const Allocation& buffer, std::size_t count,
+                    const void* want, double tolerance) override;
+  void check_status(const std::string& name, Status got, int want) override;
+  void check_text(const std::string& name, const Text& text, const std::string& pattern,
+                  bool wanted) override;
 
  private:
   struct Storage {
@@ -56,7 +52,7 @@ class LiveSession final : public Session {
   Status finish(int code, Clock::time_point started);
   void require_driver(const std::string& name, CUresult status);
   [[nodiscard]] Failure status_failure(const std::string& name, Status got, int want) const;
-  testing::AssertionResult conclude(const std::optional<Failure>& failure);
+  void conclude(const std::optional<Failure>& failure);
 
   const Job* job_;
   const Cell* cell_;

@@ -3,6 +3,7 @@
 #include "model/json.hpp"
 #include "model/pack.hpp"
 #include "system/error.hpp"
+#include "worker/assertions.hpp"
 #include "worker/numbers.hpp"
 
 namespace repro {
@@ -86,28 +87,24 @@ class Recording final : public Session {
   void require(const std::string& name, Status status) override {
     add({{"op", "require"}, {"name", name}, {"step", status.step}});
   }
-  testing::AssertionResult check_values(const std::string& name, const Allocation& buffer,
-                                        std::size_t count, const void* want,
-                                        double tolerance) override {
+  void check_values(const std::string& name, const Allocation& buffer, std::size_t count,
+                    const void* want, double tolerance) override {
     add({{"op", "holds"},
          {"name", name},
          {"buffer", buffer.index},
          {"want", texts_of({types_.at(buffer.index), count, want})},
          {"tolerance", tolerance}});
-    return testing::AssertionSuccess();
   }
-  testing::AssertionResult check_status(const std::string& name, Status got, int want) override {
+  void check_status(const std::string& name, Status got, int want) override {
     add({{"op", "status"}, {"name", name}, {"step", got.step}, {"want", want}});
-    return testing::AssertionSuccess();
   }
-  testing::AssertionResult check_text(const std::string& name, const Text& text,
-                                      const std::string& pattern, bool wanted) override {
+  void check_text(const std::string& name, const Text& text, const std::string& pattern,
+                  bool wanted) override {
     add({{"op", "text"},
          {"name", name},
          {"step", text.step},
          {"pattern", pattern},
          {"wanted", wanted}});
-    return testing::AssertionSuccess();
   }
 
  private:
@@ -130,6 +127,12 @@ std::string record_cell(const std::string& cell_id) {
   const auto cell = std::ranges::find(pack.cells, cell_id, &Cell::id);
   if (cell == pack.cells.end()) throw Error("the pack has no cell " + cell_id);
   if (cell->test.empty()) return to_line(Json::array());
+  if (holds_assertions(read_file(blob_path(cell->test)))) {
+    throw Error(
+        "the test.cpp of " + cell->repro +
+        " uses GoogleTest's own macros, such as EXPECT_EQ, which an "
+        "export would leave out. Use EXPECT_HOLDS, EXPECT_STATUS, EXPECT_MATCH and gpu.skip");
+  }
   try {
     return to_line(Recording::of(cell->test, cell->shape, false));
   } catch (const TestSkipped& skipped) {

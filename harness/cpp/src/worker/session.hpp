@@ -46,12 +46,11 @@ class Session {
 
   /// Ends the test unless the status is success. That is no check: it asserts no result.
   virtual void require(const std::string& name, Status status) = 0;
-  virtual testing::AssertionResult check_values(const std::string& name, const Allocation& buffer,
-                                                std::size_t count, const void* want,
-                                                double tolerance) = 0;
-  virtual testing::AssertionResult check_status(const std::string& name, Status got, int want) = 0;
-  virtual testing::AssertionResult check_text(const std::string& name, const Text& text,
-                                              const std::string& pattern, bool wanted) = 0;
+  virtual void check_values(const std::string& name, const Allocation& buffer, std::size_t count,
+                            const void* want, double tolerance) = 0;
+  virtual void check_status(const std::string& name, Status got, int want) = 0;
+  virtual void check_text(const std::string& name, const Text& text, const std::string& pattern,
+                          bool wanted) = 0;
 
   void set_scope(const std::string& label) { scope_ = label.empty() ? "" : label + ": "; }
   [[nodiscard]] std::string scoped(const std::string& name) const { return scope_ + name; }

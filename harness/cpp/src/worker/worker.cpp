@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "worker/assertions.hpp"
 #include "worker/live_session.hpp"
 
 namespace repro {
@@ -36,18 +37,38 @@ class Worker {
   void run(const Cell& cell) {
     if (context_lost_) return;
     failures_ = 0;
-    Observation seen = observe(cell);
+    session_.emplace(*job_, cell, device_, [this](const Failure& failure) { fail_check(failure); });
+    Observation seen = observe(cell, *session_);
+    session_.reset();
     context_lost_ = device_ && driver().cuCtxSynchronize() != CUDA_SUCCESS;
     send({"done", std::move(seen), context_lost_});
   }
 
+  /// GoogleTest's own assertions fail a cell too.
+  void hear(const testing::TestPartResult& result) {
+    if (!session_ || telling_gtest_) return;
+    if (result.passed()) count_assertion();  // SUCCEED()
+    if (result.failed()) {
+      fail({session_->scoped("assertion"), stable_message(result.summary()), "no failed assertion",
+            ""});
+    }
+  }
+
+ private:
   void fail(const Failure& failure) {
     if (++failures_ <= most_failures_per_cell) send({"failure", {Outcome::fail, "", 0, {failure}}});
   }
 
- private:
-  Observation observe(const Cell& cell) {
-    LiveSession session(*job_, cell, device_, [this](const Failure& failure) { fail(failure); });
+  // GoogleTest is told as well, so that HasFailure() is true in the test.
+  void fail_check(const Failure& failure) {
+    fail(failure);
+    telling_gtest_ = true;
+    ADD_FAILURE() << failure.check;
+    telling_gtest_ = false;
+  }
+
+  Observation observe(const Cell& cell, LiveSession& session) const {
+    const int made_before = assertions_made();
     try {
       const bool named = !job_->body.empty();
       run_body(cell.test, named ? job_->body : cell.shape, named, session);
@@ -60,7 +81,8 @@ class Worker {
       return Observation::error("the test threw an exception of an unknown type");
     }
     if (failures_ == 0 && testing::Test::IsSkipped()) return Observation::skipped("GTEST_SKIP");
-    return {failures_ == 0 ? Outcome::pass : Outcome::fail, "", session.checks(), {}};
+    const int checks = session.checks() + assertions_made() - made_before;
+    return {failures_ == 0 ? Outcome::pass : Outcome::fail, "", checks, {}};
   }
 
   void send(const Message& message) const { report_->write(encode_message(message)); }
@@ -68,7 +90,9 @@ class Worker {
   const Job* job_;
   const Descriptor* report_;
   std::optional<CUdevice> device_;
+  std::optional<LiveSession> session_;
   int failures_ = 0;
+  bool telling_gtest_ = false;
   bool context_lost_ = false;
 };
 
@@ -83,16 +107,10 @@ class CellTest : public testing::Test {
   const Cell* cell_;
 };
 
-// GoogleTest's own assertions fail a cell too.
 class PlainAssertions : public testing::EmptyTestEventListener {
  public:
   explicit PlainAssertions(Worker& worker) : worker_(&worker) {}
-  void OnTestPartResult(const testing::TestPartResult& result) override {
-    const std::string message = result.message();
-    if (result.failed() && message.find(reported_mark) == std::string::npos) {
-      worker_->fail({"assertion", message, "no failed assertion", ""});
-    }
-  }
+  void OnTestPartResult(const testing::TestPartResult& result) override { worker_->hear(result); }
 
  private:
   Worker* worker_;
