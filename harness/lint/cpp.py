@@ -1,14 +1,19 @@
-"""Runs clang-format and clang-tidy on all C++ but the repro.cu files, whose bugs are fragile."""
+"""Runs clang-format and clang-tidy on all C++ but the repro.cu files, whose bugs are fragile.
+
+Given files, it checks only those.
+"""
 
 import re
 import subprocess
 import sys
 from pathlib import Path
 
-from cuda_repros.engine.harness import SOURCES, Harness
+from cuda_repros.engine.harness import Harness
+from cuda_repros.engine.harness_build import SOURCES
 from cuda_repros.system.files import DATA, scratch_folder
 from cuda_repros.system.processes import in_parallel
 from cuda_repros.toolchain.cache import Cache
+from cuda_repros.toolchain.toolkit import ask
 
 
 def all_assertions_in_one(tests: list[Path]) -> str:
@@ -22,23 +27,32 @@ def all_assertions_in_one(tests: list[Path]) -> str:
 
 
 def main() -> int:
-    harness_files = sorted(path for path in DATA.glob("harness/**/*.[ch]pp"))
-    tests = sorted(DATA.glob("repros/*/*/test.cpp"))
-    formatted = subprocess.run(["clang-format", "--dry-run", "--Werror", *harness_files, *tests])
+    files = [Path(name).absolute() for name in sys.argv[1:]] or [
+        *sorted(DATA.glob("harness/**/*.[ch]pp")),
+        *sorted(DATA.glob("repros/*/*/test.cpp")),
+    ]
+    formatted = subprocess.run(["clang-format", "--dry-run", "--Werror", *files])
+    tests = [path for path in files if path.name == "test.cpp"]
+    units = [path for path in files if path.suffix == ".cpp" and path not in tests]
 
     harness = Harness(Cache())
-    target = "x86_64-conda-linux-gnu"
-    flags = [*harness.flags, f"-I{SOURCES}/src", f"-I{SOURCES}/include", f"--target={target}"]
-    flags += [f"--gcc-toolchain={harness.sdk}", f"--sysroot={harness.sdk}/{target}/sysroot"]
-
-    def tidy(source: Path) -> subprocess.CompletedProcess[str]:
-        command = ["clang-tidy", "--quiet", f"--config-file={DATA}/.clang-tidy", str(source)]
-        return subprocess.run([*command, "--", *flags], capture_output=True, text=True)
-
     with scratch_folder() as scratch:
-        together = Path(scratch, "assertions.cpp")
-        together.write_text(all_assertions_in_one(tests))
-        units = [together, *(path for path in harness_files if path.suffix == ".cpp")]
+        # Clang cannot read GCC's precompiled header, which would also hide a missing #include.
+        no_precompiling = "-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON"
+        harness.build.configure_in_place(SOURCES, Path(scratch), no_precompiling)
+        # A file that compile_commands.json lacks gets the flags of one that it has.
+        command = ["clang-tidy", "--quiet", f"--config-file={DATA}/.clang-tidy", f"-p={scratch}"]
+        if sysroot := ask(harness.cxx.path, "-print-sysroot").stdout.strip():
+            command.append(f"--extra-arg=--sysroot={sysroot}")
+            command.append(f"--extra-arg=--gcc-toolchain={harness.sdk}")
+        if tests:
+            together = Path(scratch, "all_tests.cpp")
+            together.write_text(all_assertions_in_one(tests))
+            units.insert(0, together)
+
+        def tidy(source: Path) -> subprocess.CompletedProcess[str]:
+            return subprocess.run([*command, source], capture_output=True, text=True)
+
         failures = [done for _, done in in_parallel(tidy, units) if done.returncode]
     for done in failures:
         print(done.stdout or done.stderr)

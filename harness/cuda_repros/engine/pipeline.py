@@ -65,7 +65,7 @@ def build_pack(request: BuildRequest, folder: Path) -> BuiltPack:
     expectations = {name: site[name] + layers for name, layers in own.items()}
     files = site_files(request.expected, site) | {r.expected_file: own[r.id] for r in repros}
     cache = Cache()
-    harness = functools.cache(lambda: Harness(cache, request.jobs))
+    harness = functools.cache(lambda: Harness(cache, request.jobs, portable=request.portable))
     machine = functools.cache(lambda: probe_machine(harness().program))
 
     def driver() -> Version:

@@ -2,7 +2,6 @@
 
 import functools
 import hashlib
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,15 +22,6 @@ class Sources:
         return key_of(
             [(name, hashlib.sha256(text).hexdigest()) for name, text in self.files.items()]
         )
-
-    @staticmethod
-    def reachable(source: str, files: dict[str, bytes]) -> "Sources":
-        """A source with those of `files` that it includes, directly or not."""
-        names = [source]
-        for name in names:
-            included = re.findall(r'^#include "(.+)"', files[name].decode(), re.MULTILINE)
-            names += [header for header in included if header in files and header not in names]
-        return Sources({name: files[name] for name in names}, (source,))
 
     @staticmethod
     def of(repro: Repro, *, for_test: bool = False) -> "Sources":

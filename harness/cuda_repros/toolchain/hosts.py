@@ -8,10 +8,8 @@ from pathlib import Path
 
 from cuda_repros.system.errors import UserError
 from cuda_repros.toolchain.environments import conda_environment
+from cuda_repros.toolchain.platforms import conda_compiler, conda_package
 from cuda_repros.toolchain.toolkit import ask, fingerprint
-
-CONDA_GXX = "bin/x86_64-conda-linux-gnu-g++"
-OLDEST_GLIBC = "sysroot_linux-64 2.28.*"
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +37,16 @@ def system_host(program: str = "g++") -> HostCompiler | None:
     return open_host(Path(found).absolute()) if found else None
 
 
+def gcc_packages(major: int) -> list[str]:
+    """With the oldest glibc that clusters use."""
+    return [conda_package("gxx_impl", f"{major}.*"), conda_package("sysroot", "2.28.*")]
+
+
 def install_gcc(major: int) -> HostCompiler:
-    specs = [f"gxx_impl_linux-64 {major}.*", OLDEST_GLIBC]
-    return open_host(conda_environment(f"gcc-{major}", specs) / CONDA_GXX)
+    prefix = conda_environment(f"gcc-{major}", gcc_packages(major))
+    if compiler := conda_compiler(prefix):
+        return open_host(compiler)
+    raise UserError(f"{prefix} has lost its compiler; delete the folder and try again")
 
 
 def resolve_host(wish: str) -> HostCompiler:

@@ -8,6 +8,7 @@ from typing import Annotated
 import msgspec
 import platformdirs
 import rattler
+from rattler.exceptions import ConfigError
 
 from cuda_repros.system.errors import UserError
 
@@ -90,6 +91,6 @@ def network_settings() -> rattler.Config:
         if os.access(file, os.R_OK):
             try:
                 settings = settings.merge(rattler.Config.load_from_locations([(file, is_shared)]))
-            except rattler.exceptions.ConfigError as error:
+            except ConfigError as error:
                 raise UserError(f"{file}: {error}") from error
     return settings

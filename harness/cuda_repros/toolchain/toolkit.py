@@ -2,7 +2,6 @@
 
 import functools
 import os
-import platform
 import re
 import shlex
 import shutil
@@ -15,6 +14,7 @@ from cuda_repros.model.architectures import Architecture
 from cuda_repros.model.versions import Version, parse_version
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.processes import compiler_environment
+from cuda_repros.toolchain.platforms import system_library_folders
 
 
 def ask(program: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
@@ -79,7 +79,7 @@ class Toolkit:
     @functools.cached_property
     def runtime_library(self) -> Path:
         name = f"libcudart.so.{self.number[0]}"
-        for folder in (*self.library_folders, Path(f"/usr/lib/{platform.machine()}-linux-gnu")):
+        for folder in (*self.library_folders, *system_library_folders()):
             for path in (folder / name, folder / f"{name}.0"):  # CUDA 11 has the second.
                 if path.exists():
                     return path

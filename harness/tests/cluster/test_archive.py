@@ -1,5 +1,6 @@
 """A pack's archive runs on glibc 2.28, the oldest that clusters use."""
 
+import platform
 import re
 import shutil
 from pathlib import Path
@@ -40,7 +41,7 @@ def harness():
 @pytest.fixture
 def root(tmp_path, harness, fake_gpu):
     """A system with nothing but glibc 2.28 and a driver."""
-    libraries = harness.sdk / "x86_64-conda-linux-gnu/sysroot/lib64"
+    libraries = harness.sdk / f"{platform.machine()}-conda-linux-gnu/sysroot/lib64"
     if not (libraries / "libc-2.28.so").exists():
         pytest.skip("CUDA_REPROS_SDK has no glibc 2.28")
     if any("-fsanitize" in flag for flag in harness.flags):

@@ -1,9 +1,8 @@
 #include "model/pack.hpp"
 
-#include <zlib.h>
-
 #include <sstream>
 
+#include "model/checksum.hpp"
 #include "model/json.hpp"
 #include "system/error.hpp"
 
@@ -15,10 +14,10 @@ constexpr int pack_format = 1;
 void verify_files() {
   std::istringstream listing(read_file(pack_folder() / "checksums"));
   bool lists_manifest = false;
-  uLong wanted = 0;
+  std::uint32_t wanted = 0;
   for (std::string name; listing >> std::hex >> wanted >> name;) {
     const std::string content = read_file(pack_folder() / name);
-    if (crc32_z(0, reinterpret_cast<const Bytef*>(content.data()), content.size()) != wanted) {
+    if (checksum_of(content) != wanted) {
       throw Error(name + " has changed");
     }
     lists_manifest = name == "manifest.json";

@@ -1,0 +1,41 @@
+# The harness: the program of every pack. The runner builds this folder as a project of its own.
+cmake_minimum_required(VERSION 3.25)
+project(cuda-repros-harness LANGUAGES CXX)
+
+set(CUDA_REPROS_SDK "" CACHE PATH "A prefix with the libraries, searched before the system's")
+set(CUDA_REPROS_CXXFLAGS "$ENV{CUDA_REPROS_CXXFLAGS}" CACHE STRING
+    "Further flags for the harness and the assertions, which outrank ours")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(cmake/libraries.cmake)
+include(cmake/flags.cmake)
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER core_sources EXCLUDE REGEX "/src/main\\.cpp$")
+# As objects: assertions call into it, so the linker must drop nothing.
+add_library(core OBJECT ${core_sources})
+target_include_directories(core PUBLIC src include)
+target_include_directories(core SYSTEM PUBLIC ${cuda_headers})
+target_compile_options(core PUBLIC $<$<CONFIG:>:-O1> -Wall -Wextra
+                                   "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=" ${common_flags}
+                                   "SHELL:${CUDA_REPROS_CXXFLAGS}")
+target_link_options(core PUBLIC "SHELL:${CUDA_REPROS_CXXFLAGS}")
+target_link_libraries(core PUBLIC GTest::gtest nlohmann_json::nlohmann_json CLI11::CLI11
+                                  Threads::Threads ${CMAKE_DL_LIBS})
+target_precompile_headers(core PRIVATE <algorithm> <chrono> <filesystem> <fstream> <functional>
+                                       <map> <set> <sstream> <nlohmann/json.hpp>)
+
+include(cmake/portable.cmake)
+add_portable_program(cuda-repros src/main.cpp)
+
+file(GLOB unit_test_sources CONFIGURE_DEPENDS tests/*.cpp)
+add_portable_program(unit-tests ${unit_test_sources})
+if(NOT CUDA_REPROS_PACK)
+  enable_testing()
+  add_test(NAME unit-tests COMMAND unit-tests)
+endif()
+
+# In a folder of its own, where the libraries that it brings hide no one else's.
+set(CUDA_REPROS_INSTALL_DIR libexec/cuda-repros CACHE STRING "Where in the prefix to install")
+install(TARGETS cuda-repros DESTINATION "${CUDA_REPROS_INSTALL_DIR}")
+install(DIRECTORY "${PROJECT_BINARY_DIR}/lib" DESTINATION "${CUDA_REPROS_INSTALL_DIR}")
