@@ -25,8 +25,8 @@ from cuda_repros.model.results import CellResult, read_results
 from cuda_repros.system.files import cache_folder
 from cuda_repros.system.processes import default_jobs, in_parallel
 from cuda_repros.toolchain.cache import Cache
-from cuda_repros.toolchain.compiler import working_compiler
 from cuda_repros.toolchain.find import resolve_toolkit
+from cuda_repros.toolchain.pairing import working_compiler
 
 RUNNER = [sys.executable, "-m", "cuda_repros"]
 FURTHER_CELLS = 4000

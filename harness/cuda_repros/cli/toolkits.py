@@ -40,8 +40,8 @@ def install(
     """Install toolkits into your cache, with a host compiler where yours does not suit them."""
     from cuda_repros.model.versions import parse_version
     from cuda_repros.toolchain.cache import Cache
-    from cuda_repros.toolchain.compiler import catalogue_compiler
     from cuda_repros.toolchain.install import install_toolkit, install_tools
+    from cuda_repros.toolchain.pairing import catalogue_compiler
 
     try:
         numbers = [parse_version(version) for version in versions]

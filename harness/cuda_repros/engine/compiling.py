@@ -5,11 +5,12 @@ import sys
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor, Future, as_completed
 
+from cuda_repros.engine.cases import Case
 from cuda_repros.engine.harness import Harness
 from cuda_repros.engine.images import ImageBuilder
+from cuda_repros.engine.oracles import Oracle
 from cuda_repros.engine.plan import PlannedCell
-from cuda_repros.engine.sources import Sources
-from cuda_repros.model.catalogue import Repro
+from cuda_repros.model.kinds import Product
 from cuda_repros.system.words import counted
 from cuda_repros.toolchain.cache import Cache, Step
 
@@ -18,25 +19,23 @@ class Compiling:
     def __init__(self, pool: Executor, harness: Harness, cache: Cache) -> None:
         self._pool, self._harness, self._cache = pool, harness, cache
         self._images = ImageBuilder(cache)
-        self._tests: dict[str, Step] = {}
+        self._oracles: dict[Oracle, Step] = {}
         self._started: list[Future[None]] = []
 
-    def start_assertions(self, repros: Sequence[Repro]) -> None:
-        def build(repro: Repro, sources: Sources) -> None:
-            self._tests[repro.id] = self._harness.assertion(repro, sources)
+    def start_oracles(self, cases: Sequence[Case]) -> None:
+        def build(oracle: Oracle) -> None:
+            self._oracles[oracle] = oracle.build(self._harness)
 
-        for repro in repros:
-            if repro.test:
-                sources = Sources.of(repro, for_test=True)
-                if known := self._cache.find(self._harness.assertion_key(sources)):
-                    self._tests[repro.id] = known
-                else:
-                    self._started.append(self._pool.submit(build, repro, sources))
+        for case in cases:
+            if known := case.oracle.already_built(self._harness, self._cache):
+                self._oracles[case.oracle] = known
+            else:
+                self._started.append(self._pool.submit(build, case.oracle))
 
     def start_images(self, cells: Sequence[PlannedCell]) -> None:
         missing = [job for job in self._images.jobs(cells) if not self._images.from_cache(job)]
         # The longest go first, so that all end together.
-        missing.sort(key=lambda job: (job.recipe.kind == "kernel", -len(job.cells)))
+        missing.sort(key=lambda job: (job[0].recipe.traits.product is Product.MODULE, -len(job)))
         self._started += (self._pool.submit(self._images.build, job) for job in missing)
 
     def finish(self, cells: Sequence[PlannedCell]) -> float:
@@ -46,12 +45,12 @@ class Compiling:
         store = self._cache.store
         runtime = functools.cache(lambda toolkit: store(toolkit.runtime_library.read_bytes()))
         for planned in cells:
-            cell = planned.cell
-            cell.test = self._tests[cell.repro].product if planned.repro.test else ""
-            if cell.image and cell.kind in ("runtime", "host"):
+            cell, oracle = planned.cell, planned.case.oracle
+            oracle.instruct(cell, self._oracles[oracle])
+            if cell.image and planned.recipe.traits.needs_runtime:
                 cell.runtime = runtime(planned.compiler.toolkit)
-        testing = sum(step.cpu_seconds for step in self._tests.values())
-        return testing + sum(self._images.cpu_seconds.values())
+        steps = (*self._oracles.values(), *self._images.steps.values())
+        return sum(step.cpu_seconds for step in steps)
 
 
 def _with_progress(work: Sequence[Future[None]]) -> Iterable[Future[None]]:

@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cuda_repros.engine.harness_build import SOURCES, HarnessBuild, require_product
-from cuda_repros.engine.sources import Sources
-from cuda_repros.model.catalogue import Repro
 from cuda_repros.model.pack import BuildOutcome
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.files import cache_entry
@@ -17,6 +15,7 @@ from cuda_repros.toolchain.environments import create_once
 from cuda_repros.toolchain.headers import LIST_HEADERS
 from cuda_repros.toolchain.hosts import system_host
 from cuda_repros.toolchain.sdk import SYSTEM, Sdk, fetch_sdk, sdk_at_hand
+from cuda_repros.toolchain.sources import Sources
 
 
 def _choose_build(jobs: int | None, *, portable: bool) -> HarnessBuild:
@@ -81,13 +80,13 @@ class Harness:
     def assertion_key(self, sources: Sources) -> str:
         return key_of(self._api_key, sources.key)
 
-    def assertion(self, repro: Repro, sources: Sources) -> Step:
+    def assertion(self, sources: Sources, file: Path) -> Step:
         """test.cpp as a shared object that the harness loads."""
 
         def build(folder: Path) -> Step:
             sources.copy_to(folder)
             arguments = [f"-I{self.precompiled_api()}", *self._link_flags, "test.cpp"]
-            seconds = self._compile(arguments, folder / "product", repro.test)
+            seconds = self._compile(arguments, folder / "product", file)
             product = self._cache.store((folder / "product").read_bytes())
             return Step(BuildOutcome("ok"), product, seconds)
 

@@ -6,12 +6,15 @@ from dataclasses import dataclass, field
 
 import msgspec
 
+from cuda_repros.model.kinds import KINDS, Product
 from cuda_repros.model.matrix import DEFAULT, Matrix
 from cuda_repros.model.versions import Version, format_version
 from cuda_repros.system.errors import UserError
 from cuda_repros.toolchain.cache import Cache
-from cuda_repros.toolchain.compiler import Compiler, UnsupportedHostError, catalogue_compiler
+from cuda_repros.toolchain.compiler import Compiler
 from cuda_repros.toolchain.find import toolkit_for_driver
+from cuda_repros.toolchain.nvcc import Nvcc
+from cuda_repros.toolchain.pairing import UnsupportedHostError, catalogue_compiler
 from cuda_repros.toolchain.toolkit import Toolkit
 
 
@@ -48,7 +51,7 @@ def line_up(
     return lineup
 
 
-def _prove_flags(compiler: Compiler, flag_sets: Iterable[Sequence[str]], cache: Cache) -> None:
+def _prove_flags(compiler: Nvcc, flag_sets: Iterable[Sequence[str]], cache: Cache) -> None:
     for flags in filter(None, flag_sets):
         if (tried := compiler.try_canary(cache, flags)).summary:
             raise UserError(
@@ -65,8 +68,9 @@ def line_up_for_jit(
     driver: Callable[[], Version],
 ) -> Lineup:
     """An older toolkit for the kernels' PTX, where this driver refuses the default toolkit's."""
-    jit_only = msgspec.structs.replace(matrix, kinds=("kernel",), routes=("jit",))
-    wanted = DEFAULT in matrix.toolkits and "kernel" in matrix.kinds and "jit" in matrix.routes
+    modules = tuple(kind for kind in matrix.kinds if KINDS[kind].product is Product.MODULE)
+    jit_only = msgspec.structs.replace(matrix, kinds=modules, routes=("jit",))
+    wanted = DEFAULT in matrix.toolkits and modules and "jit" in matrix.routes
     if wanted and () < driver() < min(toolkit.number[:2] for toolkit in toolkits):
         why = f"This driver compiles PTX up to CUDA {format_version(driver())}"
         try:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import msgspec
 
+from cuda_repros.engine.cases import Case, case_of
 from cuda_repros.engine.compiling import Compiling
 from cuda_repros.engine.harness import Harness
 from cuda_repros.engine.lineup import Lineup, line_up, line_up_for_jit
@@ -76,27 +77,29 @@ def build_pack(request: BuildRequest, folder: Path) -> BuiltPack:
         resolve_toolkit(wish, install=not request.toolkits, driver=driver)
         for wish in matrix.toolkits
     ]
-    repros = [r for r in repros if any(one.kind in matrix.kinds for one in r.shapes.values())]
+    cases = [case_of(r) for r in repros if any(s.kind in matrix.kinds for s in r.shapes.values())]
+    # Kinds that no case has need no compiler.
+    present = {recipe.kind for case in cases for recipe in case.shapes.values()}
+    matrix = msgspec.structs.replace(matrix, kinds=tuple(present.intersection(matrix.kinds)))
     with workers(request.jobs) as pool:
         # The assertions need no toolkit, so they fill the cores while the toolkits are proved.
         proving = pool.submit(line_up, toolkits, matrix, request.flags, cache)
         compiling = Compiling(pool, harness(), cache)
-        compiling.start_assertions(repros)
+        compiling.start_oracles(cases)
         lineups = [proving.result()]
         program = harness().program
         vet_expectations(program, files)
-        if any(recipe.kind == "kernel" for repro in repros for recipe in repro.shapes.values()):
-            lineups.append(line_up_for_jit(toolkits, matrix, request.flags, cache, driver))
+        lineups.append(line_up_for_jit(toolkits, matrix, request.flags, cache, driver))
         targets = _targets(matrix, machine)
-        cells = _plan(lineups, targets or [REFERENCE_ARCHITECTURE], request.flags, repros)
+        cells = _plan(lineups, targets or [REFERENCE_ARCHITECTURE], request.flags, cases)
         compiling.start_images(cells)
         seconds = compiling.finish(cells)
-    planned = {cell.repro.id: cell.repro.about for cell in cells}
+    planned = {cell.case.id for cell in cells}
     manifest = Manifest(
         matrix=Path(request.matrix).stem,
         for_gpu=bool(targets),
         compilers=[compiler.info() for lineup in lineups for compiler in lineup.compilers],
-        repros=planned,
+        repros={repro.id: repro.about for repro in repros if repro.id in planned},
         expectations=expectations,
         cells=[cell.cell for cell in cells],
     )
@@ -162,12 +165,12 @@ def _plan(
     lineups: Sequence[Lineup],
     targets: Sequence[Architecture],
     user_flags: Sequence[str],
-    repros: Sequence[Repro],
+    cases: Sequence[Case],
 ) -> list[PlannedCell]:
-    toolkits = [compiler.toolkit for compiler in lineups[0].compilers]
+    compilers = lineups[0].compilers
     for target in targets:
-        if not any(toolkit.supports(target) for toolkit in toolkits):
-            versions = ", ".join(toolkit.version for toolkit in toolkits)
+        if not any(compiler.supports(target) for compiler in compilers):
+            versions = ", ".join(compiler.toolkit.version for compiler in compilers)
             raise UserError(f"{target} is not an architecture that nvcc {versions} supports")
     planners = [
         (Planner(lineup.matrix, targets, tuple(user_flags), lineup.unusable), compiler)
@@ -175,8 +178,8 @@ def _plan(
         for compiler in lineup.compilers
     ]
     cells: list[PlannedCell] = []
-    for repro in repros:
-        cells += (cell for planner, compiler in planners for cell in planner.cells(repro, compiler))
+    for case in cases:
+        cells += (cell for planner, compiler in planners for cell in planner.cells(case, compiler))
         if len(cells) > MAX_CELLS:
             raise UserError(f"more than the limit of {MAX_CELLS:,} cells; use --shard or --only")
     if not cells:

@@ -4,29 +4,34 @@ import functools
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
+from cuda_repros.engine.cases import Case
 from cuda_repros.model.architectures import Architecture, parse_architecture
-from cuda_repros.model.catalogue import Recipe, Repro
+from cuda_repros.model.catalogue import Recipe
 from cuda_repros.model.matrix import CONTROL, DEFAULT, OPT_IN_FLAG_SETS, Matrix
 from cuda_repros.model.pack import BuildOutcome, Cell
 from cuda_repros.model.versions import Range, parse_range
-from cuda_repros.toolchain.compiler import Compiler
+from cuda_repros.toolchain.compiler import Compiler, Order
 
 # Where no GPU takes part, every machine builds the same cell, so its measurement holds for all.
 REFERENCE_ARCHITECTURE = Architecture(90)
 _TOOL_DEADLINE = 60
-_CODE = (".cu", ".cuh", ".cpp", ".h", ".hpp", ".inc", ".ptx")
 
 
 @dataclass(slots=True)
 class PlannedCell:
     cell: Cell
-    repro: Repro
+    case: Case
     recipe: Recipe
     compiler: Compiler
     flags: tuple[str, ...]
     runnable: bool  # By one of the matrix's targets; other images stay out of the pack.
+
+    @property
+    def order(self) -> Order:
+        cell, recipe = self.cell, self.recipe
+        made = (recipe.traits.product, cell.arch, cell.route)
+        return Order(self.case.sources, *made, self.flags, recipe.listing, recipe.compile_seconds)
 
 
 @dataclass(frozen=True)
@@ -36,14 +41,14 @@ class Planner:
     user_flags: tuple[str, ...] = ()
     unusable: dict[Compiler, str] = field(default_factory=dict)
 
-    def cells(self, repro: Repro, compiler: Compiler) -> Iterator[PlannedCell]:
-        for shape, recipe in repro.shapes.items():
+    def cells(self, case: Case, compiler: Compiler) -> Iterator[PlannedCell]:
+        for shape, recipe in case.shapes.items():
             if recipe.kind not in self.matrix.kinds:
                 continue
             architectures, obstacle = self._architectures(recipe, compiler)
             for arch in architectures:
                 for route in self._routes(recipe, arch):
-                    site = _Site(repro, shape, recipe, compiler, arch, route, self.user_flags)
+                    site = _Site(case, shape, recipe, compiler, arch, route, self.user_flags)
                     runnable = not recipe.needs_gpu or self._can_run(arch, route)
                     if obstacle:
                         skipped = site.cell(DEFAULT, (), runnable=False)
@@ -78,7 +83,7 @@ class Planner:
         capable = [arch for arch in wanted if arch.capability >= least.capability]
         if not capable and not recipe.needs_gpu:
             capable = [least]
-        supported = [arch for arch in capable if toolkit.supports(arch)]
+        supported = [arch for arch in capable if compiler.supports(arch)]
         if compiler in self.unusable:
             obstacle = self.unusable[compiler]
         elif toolkit.number not in parse_range(recipe.requires.toolkit):
@@ -92,8 +97,8 @@ class Planner:
         return [next((arch for arch in wanted if arch in self.targets), wanted[0])], obstacle
 
     def _routes(self, recipe: Recipe, arch: Architecture) -> list[str]:
-        if not recipe.needs_gpu:
-            return ["build" if recipe.kind == "compile" else "host"]
+        if recipe.traits.own_route:
+            return [recipe.traits.own_route]
         routes: list[str] = [route for route in self.matrix.routes if route in recipe.routes]
         # PTX that no target runs says nothing that its SASS cell does not.
         if "sass" in routes and not self._can_run(arch, "jit"):
@@ -105,23 +110,17 @@ class Planner:
         return any(lowest <= target.capability <= highest for target in self.targets)
 
 
-@functools.cache
-def _code_of(folder: Path) -> str:
-    files = (path for path in sorted(folder.rglob("*")) if path.suffix in _CODE)
-    return hashlib.sha256(b"\0".join(path.read_bytes() for path in files)).hexdigest()
-
-
-@functools.cache
-def _revision(folder: Path, flags: tuple[str, ...], env: tuple[tuple[str, str], ...]) -> str:
+@functools.lru_cache(1024)
+def _revision(*parts: object) -> str:
     """A machine holds a cell to its past only while it is the same test."""
-    return hashlib.sha256(repr((_code_of(folder), flags, env)).encode()).hexdigest()[:12]
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
 
 
 @dataclass(frozen=True)
 class _Site:
     """Everything about a cell but its flags."""
 
-    repro: Repro
+    case: Case
     shape: str
     recipe: Recipe
     compiler: Compiler
@@ -134,10 +133,10 @@ class _Site:
         # Nothing was measured under the user's flags, so these cells must not pass for measured.
         if self.user_flags:
             flag_set += "+user"
-        name = f"{self.repro.id}:{self.shape}" if self.shape else self.repro.id
+        name = f"{self.case.id}:{self.shape}" if self.shape else self.case.id
         cell = Cell(
             id=f"{name}/{toolkit.version}/{host.name}/{self.arch}/{flag_set}/{self.route}",
-            repro=self.repro.id,
+            repro=self.case.id,
             shape=self.shape,
             kind=recipe.kind,
             toolkit=toolkit.version,
@@ -150,7 +149,7 @@ class _Site:
             faults=recipe.faults,
             isolated=recipe.isolated,
             device_dependent=recipe.device_dependent,
-            revision=_revision(self.repro.folder, flags, tuple(recipe.env.items())),
+            revision=_revision(self.case.identity, flags, tuple(recipe.env.items())),
         )
         cell.deadline = recipe.deadline or (_TOOL_DEADLINE if recipe.tool else cell.deadline)
         if recipe.needs_gpu:
@@ -161,4 +160,4 @@ class _Site:
             oldest = (major, minor) if self.route == "jit" or recipe.tool else (major,)
             required = parse_range(recipe.requires.driver)
             cell.drivers = Range(max(oldest, required.start), required.below)
-        return PlannedCell(cell, self.repro, recipe, self.compiler, flags, runnable)
+        return PlannedCell(cell, self.case, recipe, self.compiler, flags, runnable)

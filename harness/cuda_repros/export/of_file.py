@@ -8,8 +8,9 @@ from cuda_repros.model import flags as nvcc
 from cuda_repros.model.matrix import DEFAULT
 from cuda_repros.system.errors import UserError
 from cuda_repros.toolchain.cache import Cache
-from cuda_repros.toolchain.compiler import Compiler, working_compiler
+from cuda_repros.toolchain.compiler import Compiler
 from cuda_repros.toolchain.find import find_toolkits, resolve_toolkit
+from cuda_repros.toolchain.pairing import working_compiler
 from cuda_repros.triage.subject import Subject
 from cuda_repros.triage.sweep import Sweep, sweep_file
 from cuda_repros.triage.trial import RUN, build_arguments

@@ -20,8 +20,8 @@ from cuda_repros.model.versions import parse_version
 from cuda_repros.source.tokens import without_comments
 from cuda_repros.system.errors import UserError, did_you_mean
 from cuda_repros.toolchain.cache import Cache
-from cuda_repros.toolchain.compiler import catalogue_compiler
 from cuda_repros.toolchain.find import find_toolkits, resolve_toolkit
+from cuda_repros.toolchain.pairing import catalogue_compiler
 from cuda_repros.toolchain.toolkit import Toolkit
 from cuda_repros.triage.subject import read_source
 

@@ -7,11 +7,11 @@ import msgspec
 from cuda_repros.engine.harness import Harness
 from cuda_repros.engine.native import call_harness
 from cuda_repros.engine.pack_writer import write_pack
-from cuda_repros.engine.sources import Sources
 from cuda_repros.model.catalogue import Repro
 from cuda_repros.model.pack import PROGRAM, Cell, Manifest
 from cuda_repros.system.files import scratch_folder
 from cuda_repros.toolchain.cache import Cache
+from cuda_repros.toolchain.sources import Sources
 
 
 class Argument(msgspec.Struct):
@@ -49,7 +49,7 @@ def record(repro: Repro, shape: str) -> list[Step]:
         return []
     cache = Cache()
     harness = Harness(cache)
-    test = harness.assertion(repro, Sources.of(repro, for_test=True)).product
+    test = harness.assertion(Sources.of(repro, for_test=True), repro.test).product
     unbuilt = dict.fromkeys(("kind", "toolkit", "host", "arch", "flags", "route"), "")
     cell = msgspec.convert(
         {"id": "x", "repro": repro.id, "shape": shape, "test": test} | unbuilt, Cell

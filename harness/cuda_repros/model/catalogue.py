@@ -12,6 +12,7 @@ import msgspec
 from cuda_repros.model.architectures import parse_architecture
 from cuda_repros.model.control import Control
 from cuda_repros.model.flags import check_flags
+from cuda_repros.model.kinds import KINDS, Axis, Kind, KindName
 from cuda_repros.model.toml_files import read_toml
 from cuda_repros.model.versions import parse_range
 from cuda_repros.system.errors import UserError, did_you_mean
@@ -21,9 +22,7 @@ NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 FOUND_HERE = "found here"
 UNLINKED = "unlinked report"
 
-Kind = Literal["compile", "kernel", "runtime", "host"]
 Route = Literal["sass", "jit"]
-Axis = Literal["arch", "flags", "rdc", "lto", "c++17", "c++20"]
 Stage = Literal[
     "front-end", "nvvm", "ptxas", "nvlink", "headers", "runtime", "driver", "sanitizer", "debugger"
 ]
@@ -48,7 +47,7 @@ class Requirements(msgspec.Struct, frozen=True):
 class Recipe(msgspec.Struct, kw_only=True):
     """How one shape of a repro is built and run."""
 
-    kind: Kind
+    kind: KindName
     flags: tuple[str, ...] = ()
     control: tuple[str, ...] = ()
     control_drops: tuple[str, ...] = ()
@@ -66,14 +65,16 @@ class Recipe(msgspec.Struct, kw_only=True):
     compile_seconds: Seconds = 120
 
     @property
+    def traits(self) -> Kind:
+        return KINDS[self.kind]
+
+    @property
     def swept(self) -> tuple[Axis, ...]:
-        if self.axes is not None:
-            return self.axes
-        return ("arch", "flags") if self.kind == "kernel" else ()
+        return self.traits.axes if self.axes is None else self.axes
 
     @property
     def needs_gpu(self) -> bool:
-        return self.kind in ("kernel", "runtime")
+        return self.traits.needs_gpu
 
     @property
     def has_control(self) -> bool:
@@ -172,9 +173,9 @@ def _check(repro: Repro) -> None:
             parse_architecture(architecture)
         for flags in (recipe.flags, recipe.control, recipe.control_drops):
             check_flags(flags)
-        if (recipe.kind != "compile" or recipe.listing) and not repro.test:
+        if (recipe.traits.runs or recipe.listing) and not repro.test:
             raise ValueError("there is no test.cpp beside it, so nothing would be asserted")
-        if recipe.kind == "kernel" and {"rdc", "lto"} & set(recipe.swept):
+        if not recipe.traits.can_link and {"rdc", "lto"} & set(recipe.swept):
             raise ValueError("the axes `rdc` and `lto` need a link step: use kind = 'runtime'")
 
 

@@ -1,13 +1,14 @@
 """A matrix: which toolkits, host compilers, architectures, flags and routes to build."""
 
 from pathlib import Path
-from typing import Annotated, get_args
+from typing import Annotated
 
 import msgspec
 
 from cuda_repros.model.architectures import parse_architecture
-from cuda_repros.model.catalogue import NAME, Kind, Route
+from cuda_repros.model.catalogue import NAME, Route
 from cuda_repros.model.flags import check_flags
+from cuda_repros.model.kinds import KINDS, KindName
 from cuda_repros.model.toml_files import read_toml
 from cuda_repros.system.errors import UserError, did_you_mean
 from cuda_repros.system.files import DATA
@@ -40,7 +41,7 @@ class Matrix(msgspec.Struct, frozen=True, kw_only=True):
     targets: Some = (NATIVE,)
     architectures: tuple[str, ...] = ()
     routes: Annotated[tuple[Route, ...], msgspec.Meta(min_length=1)] = ("sass", "jit")
-    kinds: tuple[Kind, ...] = get_args(Kind)
+    kinds: tuple[KindName, ...] = tuple(KINDS)
     flags: Some = (DEFAULT,)
     custom_flags: dict[str, tuple[str, ...]] = {}
 

@@ -13,8 +13,9 @@ from cuda_repros.system.errors import UserError
 from cuda_repros.system.files import scratch_folder
 from cuda_repros.system.processes import in_parallel
 from cuda_repros.toolchain.cache import Cache
-from cuda_repros.toolchain.compiler import Compiler, working_compiler
+from cuda_repros.toolchain.compiler import Compiler
 from cuda_repros.toolchain.find import find_toolkits, resolve_toolkit
+from cuda_repros.toolchain.pairing import working_compiler
 from cuda_repros.toolchain.toolkit import Toolkit
 from cuda_repros.triage.execution import DEFAULT_SECONDS, Execution
 from cuda_repros.triage.sanitizers import host_sanitizer_finding, sanitizer_finding

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from cuda_repros.engine.sources import MAX_BYTES
 from cuda_repros.model import flags as nvcc
 from cuda_repros.model.flags import with_phase
 from cuda_repros.source.tokens import without_comments
 from cuda_repros.system.errors import UserError
+from cuda_repros.toolchain.sources import MAX_BYTES
 
 _INCLUDE = re.compile(r'\s*#\s*include\s*(?:"([^"]+)"|<([^>]+)>)')
 _COMPUTED_INCLUDE = re.compile(r"#\s*include(_next|\s+\w)")

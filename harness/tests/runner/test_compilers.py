@@ -9,9 +9,10 @@ import pytest
 from cuda_repros.model.pack import read_manifest
 from cuda_repros.toolchain import find
 from cuda_repros.toolchain.cache import Cache, key_of
-from cuda_repros.toolchain.compiler import Compiler, catalogue_compiler
 from cuda_repros.toolchain.find import resolve_toolkit
 from cuda_repros.toolchain.hosts import install_gcc, open_host, resolve_host
+from cuda_repros.toolchain.nvcc import Nvcc
+from cuda_repros.toolchain.pairing import catalogue_compiler
 from cuda_repros.toolchain.toolkit import Toolkit
 from support import build, cli, run_pack, write_kernel_repro, write_repro
 
@@ -51,7 +52,7 @@ def test_a_compile_that_makes_nothing_is_no_pass(tmp_path):
 
 def test_only_a_wrapped_compiler_forgets_what_earlier_releases_kept(tmp_path):
     def keeps_its_key(toolkit, host):
-        return Compiler(toolkit, host).key == key_of(toolkit.fingerprint, host.fingerprint)
+        return Nvcc(toolkit, host).key == key_of(toolkit.fingerprint, host.fingerprint)
 
     toolkit, host = resolve_toolkit(TOOLKIT), install_gcc(12)
     nvcc = script(tmp_path / "nvcc", f'exec {toolkit.nvcc} "$@"')

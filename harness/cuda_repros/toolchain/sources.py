@@ -10,9 +10,10 @@ from cuda_repros.system.errors import UserError
 from cuda_repros.toolchain.cache import key_of
 
 MAX_BYTES = 16 << 20
+_CODE = (".cu", ".cuh", ".cpp", ".h", ".hpp", ".inc", ".ptx")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sources:
     files: dict[str, bytes]
     compiled: tuple[str, ...]
@@ -22,6 +23,12 @@ class Sources:
         return key_of(
             [(name, hashlib.sha256(text).hexdigest()) for name, text in self.files.items()]
         )
+
+    @functools.cached_property
+    def code_key(self) -> str:
+        """Unlike `key`, it outlasts a change of notes and a release of the runner."""
+        code = (text for name, text in sorted(self.files.items()) if name.endswith(_CODE))
+        return hashlib.sha256(b"\0".join(code)).hexdigest()
 
     @staticmethod
     def of(repro: Repro, *, for_test: bool = False) -> "Sources":

@@ -1,0 +1,26 @@
+"""A case is sources and an oracle. A repro is a case with a story."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from cuda_repros.engine.oracles import IT_BUILDS, Assertion, Oracle
+from cuda_repros.model.catalogue import Recipe, Repro
+from cuda_repros.toolchain.sources import Sources
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    id: str
+    sources: Sources
+    oracle: Oracle
+    shapes: Mapping[str, Recipe]  # The only shape of a plain case is named "".
+
+    @functools.cached_property
+    def identity(self) -> str:
+        return self.sources.code_key + self.oracle.identity
+
+
+def case_of(repro: Repro) -> Case:
+    oracle = Assertion(Sources.of(repro, for_test=True), repro.test) if repro.test else IT_BUILDS
+    return Case(repro.id, Sources.of(repro), oracle, repro.shapes)

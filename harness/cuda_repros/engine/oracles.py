@@ -1,0 +1,53 @@
+"""What it means for a case to be right. The compiler under test never sees an oracle."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from cuda_repros.engine.harness import Harness
+from cuda_repros.model.pack import BuildOutcome, Cell
+from cuda_repros.toolchain.cache import Cache, Step
+from cuda_repros.toolchain.sources import Sources
+
+_NO_WORK = Step(BuildOutcome("ok"))
+
+
+class Oracle:
+    """This one asks only that the case builds. Each subclass asks for more."""
+
+    @property
+    def identity(self) -> str:
+        """Changes with what is asked."""
+        return ""
+
+    def already_built(self, harness: Harness, cache: Cache) -> Step | None:
+        return _NO_WORK
+
+    def build(self, harness: Harness) -> Step:
+        return _NO_WORK
+
+    def instruct(self, cell: Cell, built: Step) -> None:
+        """Tells the harness, through the cell, what to check."""
+
+
+IT_BUILDS = Oracle()
+
+
+@dataclass(frozen=True, eq=False)
+class Assertion(Oracle):
+    """A GoogleTest test, in a shared object that the harness loads."""
+
+    sources: Sources
+    file: Path  # To name in an error.
+
+    @property
+    def identity(self) -> str:
+        return self.sources.code_key
+
+    def already_built(self, harness: Harness, cache: Cache) -> Step | None:
+        return cache.find(harness.assertion_key(self.sources))
+
+    def build(self, harness: Harness) -> Step:
+        return harness.assertion(self.sources, self.file)
+
+    def instruct(self, cell: Cell, built: Step) -> None:
+        cell.test = built.product
