@@ -60,7 +60,8 @@ class _Check:
 
 
 def export(given: BugReport, folder: Path) -> Exported:
-    redactor, environment = Redactor(), _environment(given)
+    redactor = Redactor(source="\n".join([*given.files.values(), *given.flags]))
+    environment = _environment(given)
     anonymous = given.redacted(redactor.without_names, redactor.without_names)
     bug = given.redacted(redactor.without_names, redactor.without_homes)
     can_run = bug.own_main or not bug.needs_gpu or "GPU" in environment

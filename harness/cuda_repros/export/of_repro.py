@@ -59,7 +59,7 @@ def bug_of_repro(
     by_driver = point.route == "jit" if point else "sass" not in recipe.routes
     arch_flag = f"-arch={arch.replace('sm_', 'compute_') if by_driver else arch}"
     swept = FLAG_SETS[point.flags] if point else ()
-    phase = with_phase if recipe.kind == "compile" else tuple
+    phase = tuple if recipe.traits.runs else with_phase
 
     about = repro.about
     bug = BugReport(
@@ -141,7 +141,7 @@ def _version_table(history: History) -> dict[str, str]:
 def _add_test(bug: BugReport, recipe: Recipe, steps: list[Step]) -> None:
     bug.text_checks = [TextCheck(s.name, s.pattern, s.wanted) for s in steps if s.op == "text"]
     bug.listing = _LISTINGS[recipe.listing] if recipe.listing else ""
-    if recipe.kind == "compile":
+    if not recipe.traits.runs:
         return
     sessions = [step for step in steps if step.op == "tool"]
     if len(sessions) > 1:
@@ -154,7 +154,7 @@ def _add_test(bug: BugReport, recipe: Recipe, steps: list[Step]) -> None:
             arguments = ["-batch", "-nx", "-return-child-result", *flags, "--args"]
         bug.tool, bug.run_seconds, steps = (session.tool, *arguments), 120, session.steps
     bug.is_program = bug.own_main = True
-    optimised = recipe.kind != "kernel" and any("-O" in flag for flag in recipe.flags)
+    optimised = recipe.traits.needs_runtime and any("-O" in flag for flag in recipe.flags)
     bug.files["repro.cu"] = with_main(
         bug.files["repro.cu"], steps, on_gpu=recipe.needs_gpu, optimised=optimised
     )

@@ -28,8 +28,9 @@ _ADDRESS = (
 
 
 class Redactor:
-    def __init__(self, paths_in_caches: Iterable[str] = ()) -> None:
-        """A path in a cache tells where the home was on another machine."""
+    def __init__(self, paths_in_caches: Iterable[str] = (), *, source: str = "") -> None:
+        """A path in a cache tells where the home was on another machine. The addresses in
+        `source` are also known as nvcc's messages spell them, with ? for @."""
         homes = {str(Path.home()), str(Path.home().resolve())}
         homes |= {path.partition("/.cache/")[0] for path in paths_in_caches if "/.cache/" in path}
         self._homes = sorted(homes - {"", "/"}, key=len, reverse=True)
@@ -38,9 +39,12 @@ class Redactor:
             rf"(?P<link>https?://[^\s\"']+)|(?P<lead>{_LEAD})(?P<path>(?:{first})(?:/+{_PART})*)"
             rf"|(?<=/)home/{_PART}(?=/)"  # Build systems mirror a path under their own folder.
         )
+        addresses = re.findall(_WORD_START + _ADDRESS, source, re.IGNORECASE)
+        quoted = (re.escape(address.replace("@", "?")) for address in addresses)
         host = os.uname().nodename
         hosts = "|".join(map(re.escape, (host, host.partition(".")[0])))
-        self._stand_ins = {_ADDRESS: "USER@HOST", f"(?:{hosts})(?:{_DOMAIN})?": "HOST"}
+        self._stand_ins = dict.fromkeys([_ADDRESS, *quoted], "USER@HOST")
+        self._stand_ins[f"(?:{hosts})(?:{_DOMAIN})?"] = "HOST"
         if user := _own_name():
             self._stand_ins[re.escape(user)] = "USER"
 

@@ -99,7 +99,7 @@ def export_of(catalogue, source, test=None, env=None, **options):
 
 
 def test_names_that_the_bug_does_not_need_are_replaced(tmp_path):
-    source = 'const char* by = "ada@node7 /home/bob/x"; int a = ;\n'
+    source = 'const char* by = "ada@node7 /home/bob/x";\nstatic_assert(false, "ask bob@node7");\n'
     settings = 'flags = ["-I/home/bob/include", "-DCONTACT=bob@example.org"]'
     said, result, text = export_of(tmp_path, source, settings=settings)
     assert (result["shows_bug"], result["names_left"], said) == (True, [], "")
