@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from cuda_repros.cli import cluster, expect, filing, lookup, packs, report, toolkits, triage
+from cuda_repros.cli import cache, cluster, expect, filing, lookup, packs, report, toolkits, triage
 from cuda_repros.system.errors import UserError
 
 app = typer.Typer(
@@ -25,6 +25,7 @@ app.add_typer(cluster.app)
 app.add_typer(triage.app)
 app.add_typer(filing.app)
 app.add_typer(toolkits.app, name="toolkits")
+app.add_typer(cache.app)
 
 
 def main() -> None:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from cuda_repros.model.pack import PROGRAM
 from cuda_repros.system.errors import UserError
-from cuda_repros.system.files import DATA, cache_entry, cache_folder, scratch_folder
+from cuda_repros.system.files import DATA, cache_entry, cache_folder, own_folder, scratch_folder
 from cuda_repros.system.processes import compiler_environment, default_jobs
 from cuda_repros.toolchain.cache import key_of
 from cuda_repros.toolchain.environments import create_once
@@ -132,7 +132,7 @@ def require_product(path: Path) -> Path:
 def _environment() -> dict[str, str]:
     searched = {name: os.environ[name] for name in _SEARCH_VARIABLES if name in os.environ}
     ours = {
-        "TMPDIR": str(cache_folder("tmp")),
+        "TMPDIR": str(own_folder()),
         "CCACHE_DIR": str(cache_folder("harness") / "ccache"),
         "CCACHE_MAXSIZE": "500M",
         "CCACHE_DEPEND": "1",

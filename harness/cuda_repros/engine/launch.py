@@ -1,14 +1,11 @@
 """What `run` prepares before it hands over to the pack's own program."""
 
 import os
-import shutil
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 
-from cuda_repros.engine.pack_files import CHECKSUMS
 from cuda_repros.engine.pipeline import BuildRequest, build_pack
 from cuda_repros.engine.vetting import site_files, vet_expectations
 from cuda_repros.model.catalogue import find_repros
@@ -18,14 +15,9 @@ from cuda_repros.system.files import cache_folder
 from cuda_repros.toolchain.cache import Cache, key_of
 from cuda_repros.toolchain.tools import tool_search_path
 
-_KEEP_PACKS_SECONDS = 7 * 24 * 3600
-
 
 def cached_pack(request: BuildRequest) -> Path:
-    """Built in the cache and kept for a week, so that a printed rerun command still works."""
-    for listing in cache_folder("packs").glob(f"*/{CHECKSUMS}"):
-        if listing.stat().st_mtime < time.time() - _KEEP_PACKS_SECONDS:
-            shutil.rmtree(listing.parent, ignore_errors=True)
+    """Built in the cache and left there, so that a printed rerun command still works."""
     # Machines that share a home folder differ in their GPUs, and so in their packs.
     asked = (request, os.uname().nodename, Path.cwd(), os.get_exec_path())
     folder = cache_folder("packs", key_of(*asked)[:12])

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -76,6 +77,21 @@ def changing_to(folder: Path, checksums: dict[str, int]) -> Iterator[None]:
             drafts = [path for part in subfolders for path in (folder / part).glob(".*.draft")]
             _remove(path for path in drafts if DRAFT.fullmatch(path.name))
             _remove(folder / name for name in (*(former - checksums.keys()), _UNFINISHED))
+
+
+def pack_contents(folder: Path) -> list[Path]:
+    """With its lists. Nothing, for a folder that is no pack."""
+    names = {*listed_files(folder), *listed_files(folder, _UNFINISHED)}
+    return [folder / name for name in (*names, CHECKSUMS, _UNFINISHED, _LOCK)] if names else []
+
+
+def remove_pack(folder: Path) -> None:
+    """Where other files are left, such as results, the list stays too: it can be built again."""
+    own = set(pack_contents(folder))
+    if all(path in own or path.is_dir() for path in folder.rglob("*")):
+        shutil.rmtree(folder)
+    else:
+        _remove(own - {folder / CHECKSUMS, folder / _UNFINISHED})
 
 
 def _remove(paths: Iterable[Path]) -> None:

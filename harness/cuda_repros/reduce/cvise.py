@@ -13,7 +13,7 @@ from pathlib import Path
 import msgspec
 
 from cuda_repros.reduce.search import Search, size_of
-from cuda_repros.system.files import cache_folder
+from cuda_repros.system.files import own_folder
 
 PROGRAM = "cvise"
 _CANDIDATE = "candidate.cpp"  # Its clang passes refuse the suffix .cu.
@@ -52,7 +52,7 @@ def run_cvise(search: Search, *, by_tokens: bool) -> str:
     """Returns what went wrong with C-Vise itself, if anything."""
     passes = [*(("clang", name) for name in _CLANG_PASSES), *(_TOKEN_PASSES if by_tokens else ())]
     group = {"first": [{"pass": kind, "arg": arg} for kind, arg in passes], "main": [], "last": []}
-    cache = str(cache_folder("tmp"))
+    cache = str(own_folder())
     parent = cache if _USABLE_FOLDER.fullmatch(cache) else "/tmp"
     with tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as scratch:
         folder = Path(scratch)

@@ -7,17 +7,38 @@ import re
 import stat
 import sys
 import tempfile
+import time
 import uuid
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import platformdirs
 
 from cuda_repros.system.errors import UserError
+from cuda_repros.system.leases import DAY, take_lease
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 DATA = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parents[1]
 DRAFT = re.compile(r"\.[0-9a-f]{32}\.draft")
+
+
+@dataclass
+class Usage:
+    """What this process has done with the cache."""
+
+    names: set[str] = field(default_factory=set)
+    added: int = 0  # Bytes.
+
+    def mark(self, name: str, file: Path | int, changed: float) -> None:
+        """A file's time says when it was used. To be cheap, it is set only once a day."""
+        self.names.add(name)
+        if changed < time.time() - DAY:
+            with contextlib.suppress(OSError):
+                os.utime(file)
+
+
+USAGE = Usage()
 
 
 def _usual_cache() -> Path:
@@ -86,12 +107,21 @@ def _stand_in_for(cache: Path, spare: Path) -> Path:
 
 def cache_entry(part: str, name: str) -> Path:
     """A folder that is made once: where it is, even in a read-only cache, or where it should go."""
-    usual = _usual_cache() / part / name
-    return usual if os.access(usual, os.X_OK) else cache_folder(part) / name
+    entry = _usual_cache() / part / name
+    if _can_write(_usual_cache()) or not os.access(entry, os.X_OK):
+        own_folder()
+        entry = cache_folder(part) / name
+    USAGE.mark(name, entry, entry.stat().st_mtime if entry.exists() else 0)
+    return entry
+
+
+def own_folder() -> Path:
+    """For temporary files. If this process is killed, a later build removes it."""
+    return take_lease(cache_folder())
 
 
 def scratch_folder() -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(dir=cache_folder("tmp"), ignore_cleanup_errors=True)
+    return tempfile.TemporaryDirectory(dir=own_folder(), ignore_cleanup_errors=True)
 
 
 @contextlib.contextmanager

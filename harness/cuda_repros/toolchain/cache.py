@@ -10,7 +10,13 @@ from pathlib import Path
 import msgspec
 
 from cuda_repros.model.pack import BuildOutcome
-from cuda_repros.system.files import cache_folder, scratch_folder, write_atomically
+from cuda_repros.system.files import (
+    USAGE,
+    cache_folder,
+    own_folder,
+    scratch_folder,
+    write_atomically,
+)
 from cuda_repros.toolchain.headers import inputs_outside
 
 # Raise it when a step would be run or read differently.
@@ -28,6 +34,10 @@ def key_of(*parts: object) -> str:
     return hashlib.sha256(repr((_REVISION, parts)).encode()).hexdigest()[:32]
 
 
+def name_of_blob(content: bytes) -> str:
+    return f"{hashlib.sha256(content).hexdigest()[:24]}{zlib.crc32(content):08x}"
+
+
 def checksum_in(blob: str) -> int:
     return int(blob[-8:], 16)
 
@@ -40,6 +50,12 @@ def _stamp(path: str) -> tuple[int, int]:
     return stat.st_size, stat.st_mtime_ns
 
 
+def _add(path: Path, content: bytes) -> None:
+    write_atomically(path, content)
+    USAGE.names.add(path.name)
+    USAGE.added += path.stat().st_blocks * 512
+
+
 _STEP = msgspec.json.Decoder(Step)
 _STAMPS = msgspec.json.Decoder(dict[str, tuple[int, int]])
 
@@ -48,6 +64,7 @@ class Cache:
     """Files are replaced whole and never changed, so several builds can share one cache."""
 
     def __init__(self) -> None:
+        own_folder()  # From now on, no other process prunes what this one finds.
         self._steps = cache_folder("steps")
         self._blobs = cache_folder("blobs")
         self._stamps: dict[str, tuple[int, int]] = {}
@@ -57,21 +74,31 @@ class Cache:
         return self._blobs / blob
 
     def store(self, content: bytes) -> str:
-        blob = f"{hashlib.sha256(content).hexdigest()[:24]}{zlib.crc32(content):08x}"
-        if not self.path(blob).exists():
-            write_atomically(self.path(blob), content)
+        blob = name_of_blob(content)
+        try:
+            USAGE.mark(blob, self.path(blob), self.path(blob).stat().st_mtime)
+        except FileNotFoundError:
+            _add(self.path(blob), content)
         return blob
 
     def find(self, key: str) -> Step | None:
         try:
-            with open(f"{self._steps}/{key}", "rb", buffering=0) as file:  # noqa: PTH123 - hot
-                step = _STEP.decode(file.read())
+            step = _STEP.decode(self._read_step(key))
             if step.headers not in self._fresh:
                 self._fresh[step.headers] = self._unchanged(step.headers)
         except (OSError, msgspec.DecodeError):
             return None
         present = not step.product or os.access(f"{self._blobs}/{step.product}", os.R_OK)
         return step if present and self._fresh[step.headers] else None
+
+    def _read_step(self, key: str) -> bytes:
+        file = os.open(f"{self._steps}/{key}", os.O_RDONLY)
+        try:
+            found = os.fstat(file)
+            USAGE.mark(key, file, found.st_mtime)
+            return os.read(file, found.st_size)
+        finally:
+            os.close(file)
 
     def _unchanged(self, headers: str) -> bool:
         for path, stamp in _STAMPS.decode(self.path(headers).read_bytes()).items():
@@ -97,5 +124,5 @@ class Cache:
                 step = msgspec.structs.replace(
                     step, headers=self.store(msgspec.json.encode(stamps))
                 )
-            write_atomically(self._steps / key, msgspec.json.encode(step))
+            _add(self._steps / key, msgspec.json.encode(step))
         return step
