@@ -59,8 +59,8 @@ if(NOT CUDA_REPROS_PACK)
   return()
 endif()
 
-# The runner owns the matrix and the compilers, and builds harness/cpp in its cache, where it outlives
-# this folder. Here its targets are built only by name.
+# The runner owns the matrix and the compilers, and builds harness/cpp in its cache, which
+# outlives this folder. Here its targets are built only by name.
 if(CUDA_REPROS_SDK)
   add_subdirectory(harness/cpp EXCLUDE_FROM_ALL)
 endif()

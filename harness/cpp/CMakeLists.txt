@@ -22,8 +22,6 @@ target_compile_options(core PUBLIC $<$<CONFIG:>:-O1> -Wall -Wextra
 target_link_options(core PUBLIC "SHELL:${CUDA_REPROS_CXXFLAGS}")
 target_link_libraries(core PUBLIC GTest::gtest nlohmann_json::nlohmann_json CLI11::CLI11
                                   Threads::Threads ${CMAKE_DL_LIBS})
-target_precompile_headers(core PRIVATE <algorithm> <chrono> <filesystem> <fstream> <functional>
-                                       <map> <set> <sstream> <nlohmann/json.hpp>)
 
 include(cmake/portable.cmake)
 add_portable_program(cuda-repros src/main.cpp)

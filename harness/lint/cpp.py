@@ -37,9 +37,7 @@ def main() -> int:
 
     harness = Harness(Cache())
     with scratch_folder() as scratch:
-        # Clang cannot read GCC's precompiled header, which would also hide a missing #include.
-        no_precompiling = "-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON"
-        harness.build.configure_in_place(SOURCES, Path(scratch), no_precompiling)
+        harness.build.configure_in_place(SOURCES, Path(scratch))
         # A file that compile_commands.json lacks gets the flags of one that it has.
         command = ["clang-tidy", "--quiet", f"--config-file={DATA}/.clang-tidy", f"-p={scratch}"]
         if sysroot := ask(harness.cxx.path, "-print-sysroot").stdout.strip():

@@ -1,12 +1,12 @@
 # The flags that the harness shares with the assertions that it loads.
 set(common_flags -std=c++20 -fPIC)
-# Wanted values are computed alike on every processor: Arm fuses by default, and its char is unsigned.
+# Wanted values must be alike everywhere: by default Arm fuses products, and its char is unsigned.
 list(APPEND common_flags -ffp-contract=off -fsigned-char)
 if(CUDA_REPROS_SDK)
   list(APPEND common_flags "-ffile-prefix-map=${CUDA_REPROS_SDK}/=")
 endif()
 
-# The runner compiles each test.cpp itself, as a cached step. These files, a word a line, tell it how.
+# The runner compiles each test.cpp itself, as a cached step. These files, a word a line, say how.
 function(tell_runner name)
   list(JOIN ARGN "\n" lines)
   file(WRITE "${PROJECT_BINARY_DIR}/for-runner/${name}" "${lines}\n")

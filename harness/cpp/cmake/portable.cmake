@@ -29,7 +29,6 @@ endif()
 function(add_portable_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE core brought-libraries)
-  target_precompile_headers(${name} REUSE_FROM core)
   # An RPATH, unlike a RUNPATH, outranks the LD_LIBRARY_PATH of a cluster's modules.
   target_link_options(${name} PRIVATE -rdynamic LINKER:--disable-new-dtags)
   set_target_properties(${name} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/lib")

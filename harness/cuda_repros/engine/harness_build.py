@@ -136,8 +136,7 @@ def _environment() -> dict[str, str]:
         "CCACHE_DIR": str(cache_folder("harness") / "ccache"),
         "CCACHE_MAXSIZE": "500M",
         "CCACHE_DEPEND": "1",
-        # What a precompiled header needs, and sources that were copied a moment ago.
-        "CCACHE_SLOPPINESS": "pch_defines,time_macros,include_file_mtime,include_file_ctime",
+        "CCACHE_SLOPPINESS": "include_file_mtime,include_file_ctime",  # They were just copied.
     }
     return compiler_environment() | searched | ours
 
