@@ -15,6 +15,7 @@ class Case:
     sources: Sources
     oracle: Oracle
     shapes: Mapping[str, Recipe]  # The only shape of a plain case is named "".
+    assumes_cxx17: bool = False  # Where its flags name no standard.
 
     @functools.cached_property
     def identity(self) -> str:
@@ -23,4 +24,4 @@ class Case:
 
 def case_of(repro: Repro) -> Case:
     oracle = Assertion(Sources.of(repro, for_test=True), repro.test) if repro.test else IT_BUILDS
-    return Case(repro.id, Sources.of(repro), oracle, repro.shapes)
+    return Case(repro.id, Sources.of(repro), oracle, repro.shapes, assumes_cxx17=True)

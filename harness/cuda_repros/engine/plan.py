@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from cuda_repros.engine.cases import Case
 from cuda_repros.model.architectures import Architecture, parse_architecture
 from cuda_repros.model.catalogue import Recipe
+from cuda_repros.model.flags import STANDARD, only
 from cuda_repros.model.matrix import CONTROL, DEFAULT, OPT_IN_FLAG_SETS, Matrix
 from cuda_repros.model.pack import BuildOutcome, Cell
 from cuda_repros.model.versions import Range, parse_range
@@ -130,6 +131,9 @@ class _Site:
 
     def cell(self, flag_set: str, flags: tuple[str, ...], runnable: bool) -> PlannedCell:
         recipe, toolkit, host = self.recipe, self.compiler.toolkit, self.compiler.host
+        too_old = self.case.assumes_cxx17 and not self.compiler.defaults_to_cxx17
+        if too_old and not only(flags, STANDARD):
+            flags = (*flags, "-std=c++17")
         # Nothing was measured under the user's flags, so these cells must not pass for measured.
         if self.user_flags:
             flag_set += "+user"

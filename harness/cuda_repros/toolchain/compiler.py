@@ -1,6 +1,7 @@
 """What every compiler does: source and flags to an image, or to a stage and a message."""
 
 import abc
+import functools
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ from cuda_repros.toolchain.sources import Sources
 from cuda_repros.toolchain.toolkit import Toolkit
 
 FULL_OPTIMISATION = 4
+_FIRST_TO_DEFAULT_TO_CXX17 = {"gcc": 11, "clang": 16}
 
 
 class Order(NamedTuple):
@@ -80,6 +82,12 @@ class Compiler(abc.ABC):
     def batch_of(self, order: Order) -> Hashable:
         """Orders that share a step must give the same, and are then filled one after another."""
         return order
+
+    @functools.cached_property
+    def defaults_to_cxx17(self) -> bool:
+        """Or to something later. With no -std, the host compiler's default holds."""
+        family, _, major = self.host.name.partition("-")
+        return int(major) >= _FIRST_TO_DEFAULT_TO_CXX17[family]
 
     def supports(self, architecture: Architecture) -> bool:
         return self.toolkit.supports(architecture)

@@ -10,9 +10,6 @@ from cuda_repros.toolchain.hosts import install_gcc, resolve_host, system_host
 from cuda_repros.toolchain.nvcc import Nvcc
 from cuda_repros.toolchain.toolkit import Toolkit
 
-# GCC 10 takes the flag, but lacks `using enum` and coroutines, and its default is C++14.
-_FIRST_GCC_WITH_CXX20 = 11
-
 
 class UnsupportedHostError(UserError):
     def __init__(self, compiler: Nvcc, outcome: BuildOutcome) -> None:
@@ -38,7 +35,8 @@ def catalogue_compiler(toolkit: Toolkit, cache: Cache, host: str = DEFAULT) -> N
     """As `working_compiler`, but the default host is one that can build every repro."""
     compiler = working_compiler(toolkit, cache, host)
     major = int(compiler.host.version.partition(".")[0])
-    if host != DEFAULT or major >= _FIRST_GCC_WITH_CXX20 or major >= toolkit.newest_gcc():
+    # The first GCC with that default is also the first with enough of C++20.
+    if host != DEFAULT or compiler.defaults_to_cxx17 or major >= toolkit.newest_gcc():
         return compiler
     try:
         return _proved(Nvcc(toolkit, install_gcc(toolkit.newest_gcc())), cache)

@@ -79,6 +79,12 @@ def test_a_host_that_cannot_do_the_standard_skips_the_cell(tmp_path):
     assert cell.build.summary == "the host compiler cannot do -std=c++20"
 
 
+def test_a_repro_that_names_no_standard_gets_cxx17_from_an_old_host(tmp_path):
+    write_repro(tmp_path, "x", "static_assert(__cplusplus == 201703);", settings='flags = ["-ptx"]')
+    pack = build(tmp_path, tmp_path / "pack", "--toolkit", TOOLKIT, "--host", "conda-gcc-8")
+    assert statuses(pack) == ["ok"]
+
+
 def test_the_default_host_can_do_every_standard(tmp_path, monkeypatch):
     script(tmp_path / "g++", f'exec {install_gcc(8).path} "$@"')
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
