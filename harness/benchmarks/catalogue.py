@@ -18,6 +18,7 @@ TIMES = 10
 
 def write_copies(folder: Path) -> None:
     (folder / "expected").mkdir(parents=True)
+    shutil.copy(DATA / "expected/_sets.toml", folder / "expected")
     for name, source in find_repros().items():
         for copy in (f"{name}-copy{number}" for number in range(1, TIMES)):
             shutil.copytree(source, folder / "repros" / source.parent.name / copy)

@@ -54,13 +54,14 @@ def time_expect(folder: Path, cells: int) -> list[Path]:
     apart(write_results, results, repros, 1)
     arguments: list[str | Path] = [results, "--yes", "--afresh", "--catalogue", catalogue]
     time_command(f"expect, {cells:,} cells", "expect", *arguments)
-    return sorted(catalogue.glob("expected/*.toml"))
+    return sorted(catalogue.glob("expected/[!_]*.toml"))
 
 
 def time_lookups(folder: Path, repros: int, expectations: list[Path]) -> None:
     catalogue = folder / f"catalogue-{repros}"
     write_catalogue(catalogue, repros)
     (catalogue / "expected").mkdir()
+    shutil.copy(expectations[0].with_name("_sets.toml"), catalogue / "expected")
     for number, path in zip(range(repros), itertools.cycle(expectations)):
         shutil.copy(path, catalogue / f"expected/bug-{number}.toml")
     ours: list[str | Path] = ["--catalogue", catalogue, "--only", f"{COMPONENT}/*"]

@@ -35,11 +35,12 @@ def expect(
 ) -> None:
     """Update expected/ from results. Exits 1 if doubtful cells had to be left out."""
     from cuda_repros.expect.evidence import weigh
+    from cuda_repros.expect.folder import write_together
     from cuda_repros.expect.update import plan_updates
     from cuda_repros.model.catalogue import load_catalogue
     from cuda_repros.model.results import read_results
     from cuda_repros.model.versions import parse_range
-    from cuda_repros.system.files import DATA, write_output
+    from cuda_repros.system.files import DATA
 
     if not results and not forget_toolkit:
         raise UserError("name a results file, as written by `cuda-repros run --results FILE`")
@@ -53,25 +54,22 @@ def expect(
         if not run.complete:
             print(f"{run.path}: the run is incomplete")
     evidence = weigh(runs, repros, ignore_others=bool(only))
-    updates = plan_updates(evidence, [*repros.values()], into=into, afresh=afresh, forget=forget)
+    plan = plan_updates(evidence, [*repros.values()], into=into, afresh=afresh, forget=forget)
 
-    for update in updates:
-        print(update.diff(), end="\n\n")
-    for update in updates:
-        for note in update.notes:
-            print(f"{update.repro.id}: {note}")
+    for change in plan.changes:
+        print(change.diff(), end="\n\n")
+    for note in plan.notes:
+        print(note)
     _print_left_out(evidence.left_out)
     trusted = sum(map(len, evidence.trusted.values()))
-    print(f"{counted(trusted, 'cell')} read; {counted(len(updates), 'file')} to change")
-    if updates and not dry_run:
+    print(f"{counted(trusted, 'cell')} read; {counted(len(plan.changes), 'file')} to change")
+    if plan.changes and not dry_run:
         installed = not (DATA / "pyproject.toml").exists()
-        if installed and any(update.path.is_relative_to(DATA) for update in updates):
+        if installed and any(change.path.is_relative_to(DATA) for change in plan.changes):
             raise UserError("the installed expectations stay as they are: use --into or --only")
         if not yes:
             _ask()
-        for update in updates:
-            update.path.parent.mkdir(parents=True, exist_ok=True)
-            write_output(update.path, update.new_text.encode())
+        write_together(plan.changes)
         print("Written.")
     raise typer.Exit(bool(evidence.left_out))
 

@@ -58,13 +58,16 @@ def show(
 
 @app.command()
 def advise(
-    source: Annotated[str, typer.Option("--from", metavar="VERSION", help="Today's toolkit.")],
+    source: Annotated[
+        str,
+        typer.Option("--from", metavar="VERSION", help="Today's toolkit (12.4) or driver (580)."),
+    ],
     destination: Annotated[str, typer.Option("--to", metavar="VERSION", help="The next one.")],
     only: options.Only = None,
     catalogue: options.Catalogues = None,
     json: options.Json = False,
 ) -> None:
-    """Name the bugs that a change of toolkit adds, fixes and keeps, wrong answers first."""
+    """Name the bugs that another toolkit or driver adds, fixes and keeps, wrong answers first."""
     from cuda_repros.lookup import advice
     from cuda_repros.lookup.history import load_history
     from cuda_repros.model.catalogue import load_catalogue

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 
 from cuda_repros.expect.measurements import Point, point_of
 from cuda_repros.model.catalogue import Repro
+from cuda_repros.model.conditions import parse_driver
 from cuda_repros.model.results import CellResult, Results
 
 Sightings = dict[Point, list[CellResult]]
 
 _FLAKY = "flaky"
 _CONTROL_FAILS = "its control fails too"
-_DISAGREES = "it passes in one run or on one GPU, and fails in another"
+_DISAGREES = "it passes in one run or on one GPU, and fails in another under the same driver"
 # These speak against a point, however well it did elsewhere.
 _VETOES = (_FLAKY, _CONTROL_FAILS)
 
@@ -22,11 +23,14 @@ class Evidence:
     trusted: dict[str, Sightings] = field(default_factory=lambda: defaultdict(dict))
     # The ids of the cells, by the reason why they are left out.
     left_out: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    # By repro, the checks of which one cell gave two values on one GPU under one driver.
+    unsteady: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
 
 
 def weigh(runs: Sequence[Results], repros: Mapping[str, Repro], *, ignore_others: bool) -> Evidence:
     evidence = Evidence()
     seen: dict[tuple[str, Point], list[tuple[CellResult, str]]] = defaultdict(list)
+    values: dict[tuple[str, str, Point, str, int], set[str]] = {}
     for results in runs:
         controls = {(cell.id, cell.gpu): cell for cell in results.cells if cell.is_control}
         finished = results.complete
@@ -42,12 +46,22 @@ def weigh(runs: Sequence[Results], repros: Mapping[str, Repro], *, ignore_others
                 evidence.left_out["built with extra nvcc flags"].add(cell.id)
             elif not cell.is_control:
                 doubt = _doubt(cell, controls.get((cell.control, cell.gpu)), finished)
-                seen[repro.id, point_of(cell, repro.about.stage)].append((cell, doubt))
+                point = point_of(cell)
+                seen[repro.id, point].append((cell, doubt))
+                for check, gots in _values_by_check(cell).items() if not doubt else ():
+                    key = (repro.id, check, point, results.run.node, cell.gpu)
+                    if values.setdefault(key, gots) != gots:
+                        evidence.unsteady[repro.id].add(check)
             elif cell.verdict != "pass":
                 evidence.left_out["a control that fails"].add(cell.id)
+    # A point with no release is compared with every release of its CUDA version.
+    statuses: dict[tuple[str, Point], set[str]] = defaultdict(set)
+    for (name, point), sightings in seen.items():
+        for alias in (point, point._replace(driver=parse_driver(point.driver).cuda)):
+            statuses[name, alias].update(cell.observation.status for cell, _ in sightings)
     for (name, point), sightings in seen.items():
         veto = next((doubt for _, doubt in sightings if doubt in _VETOES), "")
-        if not veto and len({cell.observation.status for cell, _ in sightings}) > 1:
+        if not veto and len(statuses[name, point]) > 1:
             veto = _DISAGREES
         if not veto and (sound := [cell for cell, doubt in sightings if not doubt]):
             evidence.trusted[name][point] = sound
@@ -55,6 +69,13 @@ def weigh(runs: Sequence[Results], repros: Mapping[str, Repro], *, ignore_others
             for cell, doubt in sightings:
                 evidence.left_out[veto or doubt].add(cell.id)
     return evidence
+
+
+def _values_by_check(cell: CellResult) -> dict[str, set[str]]:
+    values: dict[str, set[str]] = defaultdict(set)
+    for failure in cell.observation.failures:
+        values[failure.check].add(failure.got)
+    return values
 
 
 def _doubt(cell: CellResult, control: CellResult | None, finished: bool) -> str:

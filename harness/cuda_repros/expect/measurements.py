@@ -1,21 +1,28 @@
-"""What was measured, point by point, and its exact cover by [[measured]] blocks."""
+"""What was measured, point by point, and which points a rule holds."""
 
+import functools
 import itertools
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
 
-from cuda_repros.model.architectures import parse_architecture
-from cuda_repros.model.expectations import NO_TARGET, VERSION_AXES, Conditions, Expectation
+from cuda_repros.model.conditions import (
+    NO_TARGET,
+    NVCC,
+    VERSION_AXES,
+    Conditions,
+    DriverVersion,
+    parse_driver,
+)
+from cuda_repros.model.expectations import Expectation
 from cuda_repros.model.matrix import DEFAULT
 from cuda_repros.model.results import CellResult
 from cuda_repros.model.versions import Range, Version, parse_version
 
 
 class Point(NamedTuple):
-    """A cell as expectations see it. An axis that plays no part is empty."""
+    """A cell as expectations see it. An axis that plays no part, or is not known, is empty."""
 
     shape: str
     route: str
@@ -24,31 +31,28 @@ class Point(NamedTuple):
     flags: str
     host: str
     toolkit: str
-    driver: str
+    driver: str  # A DriverVersion: one axis, since a release has one CUDA version.
     tool_version: str
+    compiler: str = NVCC
 
 
 AXES = Point._fields
-_OPTIONAL_AXES = ("shape", "driver", "tool_version")
+_REQUIRED_AXES = {"route", "target", "arch", "flags", "host", "toolkit"}
 
 Measurements = dict[Point, bool]  # True where the cell failed.
-_Box = tuple[frozenset[str], ...]
-
-
-def driver_matters(stage: str, route: str, target: str) -> bool:
-    return target != NO_TARGET and (route == "jit" or stage == "driver")
+Box = dict[str, list[str]]  # Every combination of these values of each of AXES.
 
 
 def followed_axis(stage: str, point: Point) -> str:
     """The version that decides whether a bug of this stage shows at this point."""
-    if point.driver and stage in ("ptxas", "driver"):
+    if point.driver and (stage == "driver" or (stage == "ptxas" and point.route == "jit")):
         return "driver"
     if point.tool_version and stage in ("sanitizer", "debugger"):
         return "tool_version"
     return "toolkit"
 
 
-def point_of(cell: CellResult, stage: str) -> Point:
+def point_of(cell: CellResult) -> Point:
     return Point(
         cell.shape,
         cell.route,
@@ -57,14 +61,21 @@ def point_of(cell: CellResult, stage: str) -> Point:
         cell.flags,
         cell.host,
         cell.toolkit,
-        cell.driver if driver_matters(stage, cell.route, cell.target) else "",
+        "" if cell.target == NO_TARGET else str(DriverVersion(cell.driver, cell.driver_release)),
         cell.tool_version,
+        getattr(cell, "compiler", NVCC),
     )
+
+
+@functools.cache
+def _age(version: str) -> list[Version]:
+    """Orders drivers, and with them plain versions, which read as drivers with no release."""
+    return [parse_version(part) for part in parse_driver(version) if part]
 
 
 def in_order(axis: str, values: Iterable[str]) -> list[str]:
     if axis in VERSION_AXES:
-        return sorted(values, key=lambda value: parse_version(value) if value else ())
+        return sorted(values, key=_age)
     if axis in ("arch", "target"):
         return sorted(values, key=lambda value: (len(value.rstrip("af")), value))
     return sorted(values, key=lambda value: (value not in (DEFAULT, "sass"), value))
@@ -75,84 +86,67 @@ def conditions_of(axes: Mapping[str, Sequence[str]]) -> Conditions:
     return msgspec.convert(written, Conditions)
 
 
-def membership(conditions: Conditions) -> Callable[[Point], bool]:
-    """Whether a block holds a point. `expect` has the harness confirm what it concludes."""
-    plain = conditions.plain()
-
-    def holds(point: Point) -> bool:
-        return all(admits(allowed, getattr(point, axis, "")) for axis, allowed in plain.items())
-
-    return holds
-
-
-def admits(allowed: list[str | Range], value: str) -> bool:
-    if isinstance(allowed[0], str):
-        return value in allowed
-    version: Version = parse_version(value) if value else ()
-    return bool(version) and any(isinstance(one, Range) and version in one for one in allowed)
-
-
-def exact_axes(block: Conditions) -> dict[str, list[str]] | None:
+def exact_axes(block: Conditions) -> Box | None:
     """Each axis's values; None for a block that a person wrote with a range or an open axis."""
-    axes = block.axes()
-    if "driver_release" in axes or not axes.keys() >= {*AXES} - {*_OPTIONAL_AXES}:
+    axes, plain = block.axes(), block.plain()
+    if "driver_release" in axes or not axes.keys() >= _REQUIRED_AXES:
         return None
     try:
         for axis in axes.keys() & VERSION_AXES:
             for value in axes[axis]:
-                parse_version(value)
+                _age(value)
     except ValueError:
         return None
-    for axis in ("arch", "target"):
-        axes[axis] = [v if v == NO_TARGET else str(parse_architecture(v)) for v in axes[axis]]
+    for axis in ("arch", "target", "compiler"):
+        axes[axis] = list(map(str, plain[axis]))
     return {axis: axes.get(axis, [""]) for axis in AXES}
 
 
-def points_in(block: Conditions) -> list[Point]:
-    axes = exact_axes(block)
-    if axes is None:
+def points_in(box: Box) -> list[Point]:
+    return [Point(*values) for values in itertools.product(*box.values())]
+
+
+def narrowed(box: Box, rule: Conditions) -> Box | None:
+    """The part of the box that the rule holds.
+
+    `list` and `show` may not wait for the harness to be compiled, so this repeats its matching.
+    A property test holds the two together, and `expect` has the harness confirm what it writes.
+    """
+    part = dict(box)
+    for condition, allowed in rule.plain().items():
+        axis = "driver" if condition == "driver_release" else condition
+        if condition in VERSION_AXES:
+            part[axis] = [value for value in part[axis] if _in_range(condition, value, allowed)]
+        else:
+            part[axis] = [value for value in part[axis] if value in allowed]
+        if not part[axis]:
+            return None
+    return part
+
+
+def _in_range(condition: str, value: str, ranges: Sequence[str | Range]) -> bool:
+    if condition == "driver":
+        value = parse_driver(value).cuda
+    elif condition == "driver_release":
+        value = parse_driver(value).release
+    if not value:
+        return False
+    version = parse_version(value)
+    return any(isinstance(one, Range) and version in one for one in ranges)
+
+
+def measured_boxes(expectation: Expectation) -> list[Box]:
+    boxes = [box for block in expectation.measured if (box := exact_axes(block))]
+    if len(boxes) < len(expectation.measured):
         raise ValueError("a [[measured]] block has a range or lacks an axis, so it names no cells")
-    return [Point(*values) for values in itertools.product(*axes.values())]
+    return boxes
 
 
 def read_measurements(expectation: Expectation) -> Measurements:
-    rules = [membership(rule) for rule in expectation.fails]
-    return {
-        point: any(holds(point) for holds in rules)
-        for block in expectation.measured
-        for point in points_in(block)
-    }
-
-
-# Which axis is joined first decides how many blocks there are, so several orders are tried.
-_JOIN_ORDERS = (
-    ("toolkit", "flags", "arch", "shape", "route", "host", "target", "driver", "tool_version"),
-    ("flags", "arch", "shape", "toolkit", "route", "host", "target", "driver", "tool_version"),
-    ("shape", "arch", "toolkit", "flags", "route", "host", "target", "driver", "tool_version"),
-)
-
-
-def exact_cover(points: Iterable[Point]) -> list[Conditions]:
-    """Few cartesian blocks that hold each of the points, and nothing else."""
-    single = [tuple(frozenset([value]) for value in point) for point in sorted(points)]
-    boxes = min((_joined(single, order) for order in _JOIN_ORDERS), key=len)
-    blocks = [
-        {
-            axis: in_order(axis, values)
-            for axis, values in zip(AXES, box, strict=True)
-            if "" not in values
-        }
-        for box in boxes
-    ]
-    blocks.sort(key=lambda axes: (axes.get("shape", []), axes["route"] == ["jit"], repr(axes)))
-    return [conditions_of(axes) for axes in blocks]
-
-
-def _joined(boxes: list[_Box], order: Sequence[str]) -> list[_Box]:
-    for at in map(AXES.index, order):
-        groups: dict[tuple[_Box, bool], set[str]] = defaultdict(set)
-        for box in boxes:
-            # A block cannot list "none at all" beside real values.
-            groups[box[:at] + box[at + 1 :], "" in box[at]] |= box[at]
-        boxes = [(*rest[:at], frozenset(own), *rest[at:]) for (rest, _), own in groups.items()]
-    return boxes
+    measured: Measurements = {}
+    for box in measured_boxes(expectation):
+        measured |= dict.fromkeys(points_in(box), False)
+        for rule in expectation.fails:
+            if part := narrowed(box, rule):
+                measured |= dict.fromkeys(points_in(part), True)
+    return measured

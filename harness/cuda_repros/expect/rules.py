@@ -17,9 +17,10 @@ from cuda_repros.expect.measurements import (
     followed_axis,
     in_order,
 )
-from cuda_repros.model.expectations import VERSION_AXES, Conditions
+from cuda_repros.model.conditions import NVCC, VERSION_AXES, Conditions, parse_driver
 
 _Rule = dict[str, frozenset[str]]
+_Written = dict[str, tuple[str, ...]]
 
 # Of two axes that separate equally well, the earlier is the likelier cause.
 _BY_LIKELIHOOD = ("flags", "arch", "route", "toolkit", "driver", "tool_version", "target", "host")
@@ -34,12 +35,14 @@ def _bounded_axes(stage: str, point: Point) -> tuple[str, ...]:
 
 def fit_rules(measured: Measurements, stage: str) -> list[Conditions]:
     """Rules that hold every failure and no pass. Shapes that fail alike share theirs."""
-    by_shape: dict[str, Measurements] = defaultdict(dict)
+    parts: dict[tuple[str, str], Measurements] = defaultdict(dict)
     for point in sorted(measured):
-        by_shape[point.shape][point] = measured[point]
+        parts[point.compiler, point.shape][point] = measured[point]
     shapes_of: dict[tuple[tuple[str, tuple[str, ...]], ...], list[str]] = defaultdict(list)
-    for shape, part in by_shape.items():
+    for (compiler, shape), part in parts.items():
         for rule in _Space(part).rules(stage):
+            if compiler != NVCC:
+                rule["compiler"] = (compiler,)
             shapes_of[tuple(rule.items())].append(shape)
     return [
         conditions_of(dict(rule) | ({"shape": shapes} if any(shapes) else {}))
@@ -47,8 +50,12 @@ def fit_rules(measured: Measurements, stage: str) -> list[Conditions]:
     ]
 
 
+def _range(first: str, last: str) -> str:
+    return first if first == last else f">={first},<={last}"
+
+
 class _Space:
-    """The measurements of one shape."""
+    """The measurements of one compiler and shape."""
 
     def __init__(self, measured: Measurements) -> None:
         self._points = list(measured)
@@ -61,10 +68,18 @@ class _Space:
                 masks[value] |= 1 << at
             self._masks[axis] = masks
         self._varying = [axis for axis in _BY_LIKELIHOOD if len(self._masks[axis]) > 1]
+        self._spare_passes_under_uncertain_drivers()
         for masks in self._masks.values():
             masks.pop("", None)  # No condition on a version admits a cell that has none.
 
-    def rules(self, stage: str) -> Iterator[dict[str, tuple[str, ...]]]:
+    def _spare_passes_under_uncertain_drivers(self) -> None:
+        """A pass with no driver, or no release, stands for each driver that it may have had."""
+        own = dict(self._masks["driver"])
+        for first, second in itertools.permutations(own, 2):
+            if parse_driver(first).may_be(parse_driver(second)):
+                self._masks["driver"][first] |= own[second] & self._passes
+
+    def rules(self, stage: str) -> Iterator[_Written]:
         families: dict[tuple[tuple[str, ...], bool], int] = defaultdict(int)
         for at, point in enumerate(self._points):
             if not self._passes >> at & 1:
@@ -72,7 +87,7 @@ class _Space:
                 families[bounded, "route" in bounded and point.route == "jit"] |= 1 << at
         for (bounded, _), failures in sorted(families.items(), reverse=True):
             for rule in self._cover(failures, bounded):
-                yield self._written(rule)
+                yield from self._written(rule)
 
     def _held(self, rule: _Rule, without: str = "") -> int:
         held = self._all
@@ -143,23 +158,38 @@ class _Space:
                 rule[axis] |= {v for v, mask in masks if mask & wanted and not mask & passes}
         return rule
 
-    def _written(self, rule: _Rule) -> dict[str, tuple[str, ...]]:
-        return {
-            axis: self._ranges(rule, axis)
-            if axis in VERSION_AXES
-            else tuple(in_order(axis, rule[axis]))
-            for axis in AXES
-            if axis in rule
-        }
+    def _written(self, rule: _Rule) -> list[_Written]:
+        written: _Written = {}
+        for axis in AXES:
+            if axis in rule and axis not in VERSION_AXES:
+                written[axis] = tuple(in_order(axis, rule[axis]))
+            elif axis in rule and axis != "driver":
+                written[axis] = tuple(_range(run[0], run[-1]) for run in self._runs(rule, axis))
+        if "driver" not in rule:
+            return [written]
+        return [written | drivers for drivers in self._written_drivers(rule)]
 
-    def _ranges(self, rule: _Rule, axis: str) -> tuple[str, ...]:
-        """Ranges that end at failing versions and span those with no pass. Widens the rule."""
+    def _runs(self, rule: _Rule, axis: str) -> list[list[str]]:
+        """Versions that end at failing ones and span those with no pass. Widens the rule."""
         passes = self._held(rule, without=axis) & self._passes
-        masks, ranges = self._masks[axis], []
+        masks, runs = self._masks[axis], []
         for _, group in itertools.groupby(masks, lambda version: not masks[version] & passes):
             run = list(group)
             if failing := [at for at, version in enumerate(run) if version in rule[axis]]:
-                first, last = run[failing[0]], run[failing[-1]]
-                ranges.append(first if first == last else f">={first},<={last}")
-                rule[axis] |= {*run[failing[0] : failing[-1]]}
-        return tuple(ranges)
+                runs.append(run[failing[0] : failing[-1] + 1])
+                rule[axis] |= {*runs[-1]}
+        return runs
+
+    def _written_drivers(self, rule: _Rule) -> Iterator[_Written]:
+        """By CUDA version, which every driver reports, unless two releases of one differ."""
+        runs = [list(map(parse_driver, run)) for run in self._runs(rule, "driver")]
+        versions = {driver.cuda for run in runs for driver in run}
+        alike = {name for name in self._masks["driver"] if parse_driver(name).cuda in versions}
+        if not self._held(rule | {"driver": frozenset(alike)}) & self._passes:
+            yield {"driver": tuple(_range(run[0].cuda, run[-1].cuda) for run in runs)}
+            return
+        releases = [[driver.release for driver in run if driver.release] for run in runs]
+        if any(releases):
+            yield {"driver_release": tuple(_range(run[0], run[-1]) for run in releases if run)}
+        if unnamed := [driver.cuda for run in runs for driver in run if not driver.release]:
+            yield {"driver": tuple(unnamed)}

@@ -1,27 +1,27 @@
 """Works out each repro's new expectation, and has the harness confirm it."""
 
-import difflib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
 
 from cuda_repros.engine import native
-from cuda_repros.expect.document import rewrite
+from cuda_repros.expect.drivers import differing_lanes, driver_bound_lanes, lane_of, superseded
 from cuda_repros.expect.evidence import Evidence, Sightings
+from cuda_repros.expect.folder import Change, Record, draft_folder
 from cuda_repros.expect.measurements import (
     Measurements,
     Point,
-    driver_matters,
-    exact_cover,
-    membership,
+    measured_boxes,
+    narrowed,
     read_measurements,
 )
 from cuda_repros.expect.rules import fit_rules
 from cuda_repros.expect.signatures import new_signatures
 from cuda_repros.model.catalogue import Repro
+from cuda_repros.model.conditions import Conditions, parse_driver
 from cuda_repros.model.expectations import Expectation, load_expectation
 from cuda_repros.model.results import CellResult, Failure, Observation
 from cuda_repros.model.versions import Range, parse_version
@@ -31,19 +31,19 @@ from cuda_repros.system.words import counted
 
 
 @dataclass
-class Update:
+class Plan:
+    changes: list[Change] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class _Update:
     repro: Repro
     path: Path
     sightings: Sightings
-    old_text: str = ""
-    new_text: str = ""
-    measured: Measurements = field(default_factory=dict)
+    unsteady: Collection[str]
+    old: Expectation
     notes: list[str] = field(default_factory=list)
-
-    def diff(self) -> str:
-        old, new = self.old_text.splitlines(), self.new_text.splitlines()
-        name = str(self.path)
-        return "\n".join(difflib.unified_diff(old, new, name, name, lineterm=""))
 
 
 def plan_updates(
@@ -53,32 +53,33 @@ def plan_updates(
     into: Path | None = None,
     afresh: bool = False,
     forget: Sequence[Range] = (),
-) -> list[Update]:
+) -> Plan:
     """The files that would change. Forgotten toolkits go from the results too."""
-    updates, olds = [], {}
+    by_folder: dict[Path, list[_Update]] = defaultdict(list)
     for repro in repros:
         path = into / f"{repro.id}.toml" if into else repro.expected_file
         seen = evidence.trusted.get(repro.id, {})
         sightings = {point: seen[point] for point in seen if not _forgotten(point, forget)}
         if sightings or (forget and path.exists()):
-            olds[repro.id] = load_expectation(path)
-            text = path.read_text("utf-8-sig") if path.exists() else ""
-            updates.append(Update(repro, path, sightings, text))
-    bases = {
-        u.repro.id: _cleared(olds[u.repro.id]) if afresh and u.sightings else olds[u.repro.id]
-        for u in updates
-    }
-    unexplained = _unexplained(updates, bases)
-    for update in updates:
-        name = update.repro.id
-        try:
-            new = _refitted(update, bases[name], unexplained[name], forget)
-        except ValueError as error:
-            raise UserError(f"{update.path}: {error}; --afresh drops earlier results") from error
-        same = new == olds[name]
-        update.new_text = update.old_text if same else rewrite(update.old_text, olds[name], new)
-    _confirm(updates)
-    return [update for update in updates if update.new_text != update.old_text]
+            old = load_expectation(path)
+            old = _cleared(old) if afresh and sightings else old
+            update = _Update(repro, path, sightings, evidence.unsteady[repro.id], old)
+            by_folder[path.parent].append(update)
+    plan = Plan()
+    for folder, updates in by_folder.items():
+        unexplained = _unexplained(updates)
+        records = {}
+        for update in updates:
+            try:
+                records[update.path] = _refitted(update, unexplained[update.repro.id], forget)
+            except ValueError as error:
+                message = f"{update.path}: {error}; --afresh drops earlier results"
+                raise UserError(message) from error
+            plan.notes += (f"{update.repro.id}: {note}" for note in update.notes)
+        changes = draft_folder(folder, records)
+        _confirm(updates, records, changes)
+        plan.changes += (change for change in changes if change.new_text != change.old_text)
+    return plan
 
 
 def _forgotten(point: Point, forget: Sequence[Range]) -> bool:
@@ -90,9 +91,7 @@ def _cleared(old: Expectation) -> Expectation:
     return Expectation([signature for signature in old.signature if signature.got is None])
 
 
-def _unexplained(
-    updates: Sequence[Update], expectations: Mapping[str, Expectation]
-) -> dict[str, list[Failure]]:
+def _unexplained(updates: Sequence[_Update]) -> dict[str, list[Failure]]:
     distinct = {
         (cell.repro, cell.observation.failures): cell
         for update in updates
@@ -101,10 +100,7 @@ def _unexplained(
         if cell.observation.failures
     }
     # The harness consults a layer only if it knows of a failure.
-    layers = {
-        name: [expectation.plain() | {"fails": [{}], "measured": []}]
-        for name, expectation in expectations.items()
-    }
+    layers = {u.repro.id: [u.old.plain() | {"fails": [{}], "measured": []}] for u in updates}
     cells = list(distinct.values())
     unexplained: dict[str, list[Failure]] = defaultdict(list)
     for cell, judgement in zip(cells, native.judge(layers, cells), strict=True):
@@ -112,46 +108,63 @@ def _unexplained(
     return unexplained
 
 
-def _refitted(
-    update: Update, old: Expectation, unexplained: Sequence[Failure], forget: Sequence[Range]
-) -> Expectation:
-    stage, earlier = update.repro.about.stage, read_measurements(old)
-    current = {
-        point: failed
-        for point, failed in earlier.items()
-        if point.shape in update.repro.shapes
-        and bool(point.driver) == driver_matters(stage, point.route, point.target)
-    }
-    if outdated := len(earlier) - len(current):
-        update.notes.append(f"dropped {outdated} measurements of a former shape or stage")
-    fresh = {p: cells[0].observation.status == "fail" for p, cells in update.sightings.items()}
-    for failed, move in ((True, "pass to fail"), (False, "fail to pass")):
-        if moved := sum(fresh.get(p) is failed and was != failed for p, was in current.items()):
-            update.notes.append(f"{counted(moved, 'cell')} moved from {move}")
-    update.measured = {p: was for p, was in current.items() if not _forgotten(p, forget)} | fresh
-
-    added = new_signatures(unexplained, update.sightings, old.signature)
+def _refitted(update: _Update, unexplained: Sequence[Failure], forget: Sequence[Range]) -> Record:
+    stage = update.repro.about.stage
+    measured = _merged(update, forget)
+    added = new_signatures(unexplained, update.unsteady)
     update.notes += (
-        f"'{signature.check}' has unsteady or many values, so any failure of it will count as "
-        "known; a `matches` pattern would be safer"
+        f"'{signature.check}' has unsteady values, so any failure of it will count as known; "
+        "a `matches` pattern would be safer"
         for signature in added
         if signature.got is None
     )
-    # A rule that holds no measurement is somebody's knowledge of another machine.
-    by_hand = [rule for rule in old.fails if not any(map(membership(rule), earlier | fresh))]
-    rules = fit_rules(update.measured, stage) + by_hand
-    return Expectation(old.signature + added, rules, exact_cover(update.measured))
+    bound = driver_bound_lanes(measured, stage)
+    to_fit = {
+        point if lane_of(point) in bound else point._replace(driver=""): failed
+        for point, failed in measured.items()
+    }
+    rules = fit_rules(to_fit, stage) + _rules_about_other_machines(update)
+    return Record(update.old.signature + added, rules, measured, bound)
 
 
-def _confirm(updates: Sequence[Update]) -> None:
+def _merged(update: _Update, forget: Sequence[Range]) -> Measurements:
+    earlier = read_measurements(update.old)
+    current = {p: failed for p, failed in earlier.items() if p.shape in update.repro.shapes}
+    if outdated := len(earlier) - len(current):
+        update.notes.append(f"dropped {outdated} measurements of a former shape")
+    fresh = {p: cells[0].observation.status == "fail" for p, cells in update.sightings.items()}
+    replaced = superseded(current, fresh)
+    for failed, move in ((True, "pass to fail"), (False, "fail to pass")):
+        if moved := sum(now == failed != current[point] for point, now in replaced.items()):
+            update.notes.append(f"{counted(moved, 'cell')} moved from {move}")
+    kept = {p: was for p, was in current.items() if p not in replaced and not _forgotten(p, forget)}
+    if differing_lanes(kept | fresh) - differing_lanes(current):
+        update.notes.append("cells now differ between drivers")
+    return kept | fresh
+
+
+def _rules_about_other_machines(update: _Update) -> list[Conditions]:
+    """A rule that holds no measurement is somebody's own knowledge."""
+    earlier = measured_boxes(update.old)
+    unheld = [rule for rule in update.old.fails if not any(narrowed(b, rule) for b in earlier)]
+    if not unheld:
+        return []
+    fresh = [{axis: [value] for axis, value in p._asdict().items()} for p in update.sightings]
+    return [rule for rule in unheld if not any(narrowed(box, rule) for box in fresh)]
+
+
+def _confirm(
+    updates: Sequence[_Update], records: Mapping[Path, Record], changes: Sequence[Change]
+) -> None:
     """Reads the new text back, and judges every measurement by it, old and new."""
-    layers = {}
     with scratch_folder() as folder:
-        for update in updates:
-            draft = Path(folder, update.path.name)
-            draft.write_text(update.new_text, "utf-8")
-            layers[update.repro.id] = [load_expectation(draft).plain()]
-    cases = [case for update in updates for case in _cases(update)]
+        for change in changes:
+            if change.new_text:
+                Path(folder, change.path.name).write_text(change.new_text, "utf-8")
+        layers = {
+            u.repro.id: [load_expectation(Path(folder, u.path.name)).plain()] for u in updates
+        }
+    cases = [case for update in updates for case in _cases(update, records[update.path].measured)]
     judgements = native.judge(layers, [cell for cell, _ in cases])
     for (cell, failed), judgement in zip(cases, judgements, strict=True):
         explained = judgement.verdict in ("pass", "known", "skipped")
@@ -162,16 +175,20 @@ def _confirm(updates: Sequence[Update]) -> None:
             )
 
 
-def _cases(update: Update) -> Iterator[tuple[CellResult, bool]]:
-    unobserved = Observation("skipped")
-    for point, failed in update.measured.items():
+def _cases(update: _Update, measured: Measurements) -> Iterator[tuple[CellResult, bool]]:
+    name = update.repro.id
+    for point, failed in measured.items():
         if point in update.sightings:
             for cell in {cell.observation: cell for cell in update.sightings[point]}.values():
                 yield msgspec.structs.replace(cell, command=""), failed
         else:
-            name, axes = update.repro.id, point._asdict()
-            label = "/".join(filter(None, (name, *point)))
-            cell = CellResult(
-                id=label, repro=name, observation=unobserved, verdict="skipped", **axes
-            )
-            yield cell, failed
+            driver = parse_driver(point.driver)
+            fields = point._asdict() | {
+                "id": "/".join(filter(None, (name, *point))),
+                "repro": name,
+                "driver": driver.cuda,
+                "driver_release": driver.release,
+                "observation": Observation("skipped"),
+                "verdict": "skipped",
+            }
+            yield msgspec.convert(fields, CellResult), failed

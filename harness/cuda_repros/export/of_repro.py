@@ -26,7 +26,7 @@ from cuda_repros.toolchain.toolkit import Toolkit
 from cuda_repros.triage.subject import read_source
 
 _LISTINGS = {"symbols": "nm -C ./*.o", "ptx": "cat repro.ptx"}
-_VERSION_OF = {"toolkit": "nvcc", "driver": "driver for CUDA", "tool_version": "tool"}
+_VERSION_OF = {"toolkit": "nvcc", "driver": "driver", "tool_version": "tool"}
 
 
 def bug_of_repro(

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from cuda_repros.expect.measurements import in_order
 from cuda_repros.lookup.history import History, spans
 from cuda_repros.lookup.listing import tally
+from cuda_repros.model.conditions import parse_driver
 from cuda_repros.report.markdown import escaped, table
 from cuda_repros.report.overview import short_labels
 from cuda_repros.system.files import DATA
@@ -16,10 +17,11 @@ _INTRODUCTION = """\
 
 Which toolkit has which bug, as measured. `ci/update-docs` generates this page from `repros/` and
 `expected/`. `cuda-repros show ID` gives a bug's conditions and workaround, and
-`cuda-repros advise --from A --to B` compares two toolkits."""
+`cuda-repros advise --from A --to B` compares two toolkits or two drivers."""
+_BY_DRIVER = "These are the bugs of the driver itself, and those of ptxas in the driver's JIT."
 _LEGEND = """\
 ● fails in at least one measured setting. ✓ passes in the settings that show the bug elsewhere. A
-blank was not measured in such a setting. "Also in" names the drivers (by their CUDA version) and
+blank was not measured in such a setting. "Also in" names the drivers and
 tools that have the bug, whatever the toolkit. \\* marks a live bug with no public report."""
 
 
@@ -29,7 +31,9 @@ def compatibility_page(histories: Sequence[History]) -> str:
     toolkits = in_order("toolkit", {name for history in histories for name in history.toolkits})
     heading, *counts = tally(histories)
     parts = [_INTRODUCTION, _measured_on(histories)]
-    parts += ["## By toolkit", _by_toolkit(bugs, toolkits)]
+    parts += ["## By toolkit", _by_version("Toolkit", bugs, "toolkit", toolkits)]
+    if drivers := in_order("driver", {name for bug in bugs for name in bug.timelines["driver"]}):
+        parts += ["## By driver", _BY_DRIVER, _by_version("Driver", bugs, "driver", drivers)]
     parts += ["## By component", "A live bug fails on the newest version.", table(heading, counts)]
     parts += ["## Bugs", _LEGEND]
     for component, members in itertools.groupby(bugs, lambda one: one.repro.about.component):
@@ -52,7 +56,7 @@ def _measured_on(histories: Sequence[History]) -> str:
     lines = []
     for axis, name in (
         ("target", "GPUs"),
-        ("driver", "Drivers for CUDA"),
+        ("driver", "Drivers"),
         ("host", "Host compilers"),
     ):
         values = {value for block in blocks for value in block.get(axis, ())} - {"none"}
@@ -60,14 +64,14 @@ def _measured_on(histories: Sequence[History]) -> str:
     return "\n".join(lines)
 
 
-def _by_toolkit(bugs: Sequence[History], toolkits: Sequence[str]) -> str:
+def _by_version(label: str, bugs: Sequence[History], axis: str, versions: Sequence[str]) -> str:
     rows = []
-    for toolkit in toolkits:
-        present = [bug for bug in bugs if bug.toolkits.get(toolkit)]
+    for version in versions:
+        present = [bug for bug in bugs if bug.timelines[axis].get(version)]
         silent = sum(bug.repro.about.effect == "wrong-answer" for bug in present)
-        measured = sum(toolkit in bug.toolkits for bug in bugs)
-        rows.append([toolkit, *map(str, (measured, len(present), silent))])
-    return table(["Toolkit", "Bugs measured", "Present", "Of those, wrong answers"], rows)
+        measured = sum(version in bug.timelines[axis] for bug in bugs)
+        rows.append([version, *map(str, (measured, len(present), silent))])
+    return table([label, "Bugs measured", "Present", "Of those, wrong answers"], rows)
 
 
 def _link(history: History) -> str:
@@ -79,13 +83,18 @@ def _link(history: History) -> str:
 
 def _bug_row(history: History, toolkits: Sequence[str]) -> list[str]:
     about = history.repro.about
+    drivers = {
+        parse_driver(name).release or name: failed
+        for name, failed in history.timelines["driver"].items()
+    }
     elsewhere = [
-        f"{name} {spans(history.timelines[axis], failing=True)}"
-        for axis, name in (("driver", "driver"), ("tool_version", "tool"))
-        if history.fails_on(axis)
+        f"{name} {spans(timeline, failing=True)}"
+        for name, timeline in (("driver", drivers), ("tool", history.timelines["tool_version"]))
+        if any(timeline.values())
     ]
+    mark = "\\*" if history.unreported else ""
     return [
-        _link(history) + "\\*" * history.unreported + f": {escaped(about.title)}",
+        f"{_link(history)}{mark}: {escaped(about.title)}",
         about.effect,
         "; ".join(elsewhere),
         *(_SYMBOLS[history.toolkits.get(toolkit)] for toolkit in toolkits),

@@ -2,27 +2,28 @@
 
 import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
 from cuda_repros.expect.measurements import (
+    Box,
     Point,
-    admits,
     conditions_of,
     exact_axes,
     followed_axis,
     in_order,
+    narrowed,
 )
 from cuda_repros.model.catalogue import FOUND_HERE, Effect, Repro
-from cuda_repros.model.expectations import NO_TARGET, Conditions, Expectation, load_expectation
+from cuda_repros.model.conditions import NO_TARGET, NVCC, Conditions, parse_driver
+from cuda_repros.model.expectations import Expectation, load_expectation
 from cuda_repros.model.matrix import DEFAULT, load_matrix
 from cuda_repros.model.versions import Version, format_version, parse_range, parse_version
 
 Timeline = dict[str, bool]  # Oldest version first; True where it fails.
 Status = Literal["live", "fixed", "not-retested", "unconfirmed", "guard"]
 
-_Box = dict[str, list[str]]
 _SETTING = ("shape", "route", "target", "arch", "flags")
 _ANY_VALUE = {"route": "sass", "target": NO_TARGET, "arch": "sm_90", "flags": DEFAULT, "host": ""}
 _NEVER_RELEASED = {(12, 7)}
@@ -30,7 +31,7 @@ _VERSION_NAMES = {"toolkit": "", "driver": "driver ", "tool_version": "tool "}
 
 
 class Presence(NamedTuple):
-    """Whether a toolkit has a bug; None where its measured neighbours differ or are missing."""
+    """Whether a version has a bug; None where its measured neighbours differ or are missing."""
 
     affected: bool | None
     measured: bool
@@ -41,10 +42,16 @@ class History:
     repro: Repro
     expectation: Expectation
     timelines: dict[str, Timeline]  # By the version that the bug follows there.
+    only_some_drivers: bool  # Every measured failure is bounded by the driver.
 
     @property
     def toolkits(self) -> Timeline:
         return self.timelines["toolkit"]
+
+    @property
+    def driver_releases(self) -> Timeline:
+        drivers = {parse_driver(name): failed for name, failed in self.timelines["driver"].items()}
+        return {driver.release: failed for driver, failed in drivers.items() if driver.release}
 
     def fails_on(self, axis: str) -> bool:
         return any(self.timelines[axis].values())
@@ -55,7 +62,7 @@ class History:
         if axis is None:
             return "guard" if self.repro.about.effect == "guard" else "unconfirmed"
         newest, failed = [*self.timelines[axis].items()][-1]
-        if not failed:
+        if not failed or (self.only_some_drivers and not [*self.timelines["driver"].values()][-1]):
             return "fixed"
         outdated = axis == "toolkit" and parse_version(newest)[:2] < releases()[-1]
         return "not-retested" if outdated else "live"
@@ -75,31 +82,35 @@ class History:
         return get_args(Effect).index(self.repro.about.effect)
 
     def affected(self) -> str:
-        """Such as `12.4.131 to 12.9.86, 13.2.51; driver 13.0`."""
+        """Such as `12.4.131 to 12.9.86, 13.2.51; driver 580.178.04 (CUDA 13.0)`."""
         return "; ".join(
             _VERSION_NAMES[axis] + spans(timeline, failing=True)
             for axis, timeline in self.timelines.items()
             if self.fails_on(axis)
         )
 
-    def presence(self, version: Version) -> Presence:
-        measured = {parse_version(name): failed for name, failed in self.toolkits.items()}
-        if same := [
-            failed for known, failed in measured.items() if known[: len(version)] == version
-        ]:
-            return Presence(same[-1], measured=True)
+    def presence(self, toolkit: Version) -> Presence:
+        presence = presence_in(self.toolkits, toolkit)
         needs = [parse_range(shape.requires.toolkit) for shape in self.repro.shapes.values()]
-        if all((*version, 1 << 20) < need.start or version >= need.below for need in needs):
+        absent = all((*toolkit, 1 << 20) < need.start or toolkit >= need.below for need in needs)
+        if absent and not presence.measured:
             return Presence(False, measured=False)  # The feature is not in that toolkit.
-        older = [failed for known, failed in measured.items() if known < version]
-        newer = [failed for known, failed in measured.items() if known > version]
-        agree = older and newer and older[-1] == newer[0]
-        return Presence(older[-1] if agree else None, measured=False)
+        return presence
 
     def untested(self) -> dict[str, bool | None]:
         """The releases with no measurement, and what is presumed of each."""
         presences = {format_version(release): self.presence(release) for release in releases()}
         return {name: one.affected for name, one in presences.items() if not one.measured}
+
+
+def presence_in(timeline: Timeline, version: Version) -> Presence:
+    measured = {parse_version(name): failed for name, failed in timeline.items()}
+    if same := [failed for known, failed in measured.items() if known[: len(version)] == version]:
+        return Presence(same[-1], measured=True)
+    older = [failed for known, failed in measured.items() if known < version]
+    newer = [failed for known, failed in measured.items() if known > version]
+    agree = older and newer and older[-1] == newer[0]
+    return Presence(older[-1] if agree else None, measured=False)
 
 
 @functools.cache
@@ -124,14 +135,28 @@ def spans(timeline: Timeline, *, failing: bool) -> str:
 
 def load_history(repro: Repro) -> History:
     expectation = load_expectation(repro.expected_file)
-    boxes: dict[str, list[_Box]] = {axis: [] for axis in _VERSION_NAMES}
+    boxes: dict[str, list[Box]] = {axis: [] for axis in _VERSION_NAMES}
+    failing: dict[str, list[Box]] = {axis: [] for axis in _VERSION_NAMES}
+    under_drivers, under_any_driver = [], False
     for block in expectation.measured:
-        if not (box := exact_axes(block) or exact_axes(_closed(block, expectation))):
+        box = exact_axes(block) or exact_axes(_closed(block, expectation))
+        if not box or NVCC not in box["compiler"]:
             continue
-        corner = Point(*(values[0] for values in box.values()))
-        boxes[followed_axis(repro.about.stage, corner)].append(box)
-    timelines = {axis: _timeline(axis, boxes[axis], expectation) for axis in boxes}
-    return History(repro, expectation, timelines)
+        box["compiler"] = [NVCC]
+        axis = followed_axis(repro.about.stage, Point(*(values[0] for values in box.values())))
+        parts = [(rule, part) for rule in expectation.fails if (part := narrowed(box, rule))]
+        boxes[axis].append(box)
+        failing[axis] += (part for _, part in parts)
+        under_any_driver |= any(not rule.names_driver for rule, _ in parts)
+        if axis != "driver" and block.names_driver:
+            under_drivers.append((box, parts))
+    # A bug that follows a toolkit or a tool may turn out to depend on the driver as well.
+    if any(rule.names_driver for _, parts in under_drivers for rule, _ in parts):
+        boxes["driver"] += (box for box, _ in under_drivers)
+        failing["driver"] += (part for _, parts in under_drivers for _, part in parts)
+    timelines = {axis: _timeline(axis, boxes[axis], failing[axis]) for axis in boxes}
+    only_some_drivers = bool(failing["driver"]) and not under_any_driver
+    return History(repro, expectation, timelines, only_some_drivers)
 
 
 def _closed(block: Conditions, expectation: Expectation) -> Conditions:
@@ -145,8 +170,7 @@ def _closed(block: Conditions, expectation: Expectation) -> Conditions:
     return conditions_of(axes)
 
 
-def _timeline(axis: str, boxes: list[_Box], expectation: Expectation) -> Timeline:
-    failing = list(_failing_parts(boxes, expectation))
+def _timeline(axis: str, boxes: Sequence[Box], failing: Sequence[Box]) -> Timeline:
     # A pass counts only in a setting that shows the bug: a toolkit that has dropped the
     # architecture, or whose PTX the driver could not run, has not fixed anything.
     telling = [box for box in boxes if not failing or any(_meet(box, part) for part in failing)]
@@ -155,18 +179,5 @@ def _timeline(axis: str, boxes: list[_Box], expectation: Expectation) -> Timelin
     return {version: version in failed for version in versions}
 
 
-def _meet(first: _Box, second: _Box) -> bool:
+def _meet(first: Box, second: Box) -> bool:
     return not any({*first[axis]}.isdisjoint(second[axis]) for axis in _SETTING)
-
-
-def _failing_parts(boxes: list[_Box], expectation: Expectation) -> Iterator[_Box]:
-    for rule in expectation.fails if boxes else ():
-        conditions = rule.plain()
-        for box in boxes:
-            part = dict(box)
-            for axis, allowed in conditions.items():
-                part[axis] = [value for value in box.get(axis, ()) if admits(allowed, value)]
-                if not part[axis]:
-                    break
-            else:
-                yield part

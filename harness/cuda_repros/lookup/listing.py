@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 import msgspec
 
-from cuda_repros.lookup.history import History, spans
+from cuda_repros.lookup.history import History, Timeline, spans
 from cuda_repros.lookup.version_guard import version_guard
+from cuda_repros.model.conditions import parse_driver
 from cuda_repros.system.words import columns, one_line, printable
 
 _WIDTH = 100
@@ -34,11 +35,16 @@ def summary(history: History) -> dict[str, object]:
 
 
 def details(history: History) -> dict[str, object]:
+    # The newest release speaks for its CUDA version.
+    by_cuda = {
+        parse_driver(name).cuda: fails for name, fails in history.timelines["driver"].items()
+    }
+    timelines = history.timelines | {"driver": by_cuda, "driver_release": history.driver_releases}
     return summary(history) | {
         "folder": str(history.repro.folder),
         "measured": {
             axis: {version: "fail" if failed else "pass" for version, failed in timeline.items()}
-            for axis, timeline in history.timelines.items()
+            for axis, timeline in timelines.items()
         },
         "untested": {name: _PRESUMED[state] for name, state in history.untested().items()},
         "fails": [rule.axes() for rule in history.expectation.fails],
@@ -51,18 +57,18 @@ def tally(histories: Sequence[History]) -> list[list[str]]:
     """A table of counts by component, with a heading and a total."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for history in histories:
-        counts[history.repro.about.component].update(
-            {
-                "Bugs": history.is_bug,
-                "Live": history.status == "live",
-                "Live, unreported": history.unreported,
-                "Guards": history.status == "guard",
-                "Unconfirmed": history.status == "unconfirmed",
-            }
-        )
+        applies = {
+            "Bugs": history.is_bug,
+            "Live": history.status == "live",
+            "Live, unreported": history.unreported,
+            "Guards": history.status == "guard",
+            "Unconfirmed": history.status == "unconfirmed",
+        }
+        counts[history.repro.about.component].update(filter(applies.get, applies))
     total = sum(counts.values(), Counter[str]())
     headings = ["Bugs", "Live", "Live, unreported", "Guards"]
-    headings += ["Unconfirmed"] * bool(total["Unconfirmed"])
+    if total["Unconfirmed"]:
+        headings.append("Unconfirmed")
     rows = [*sorted(counts.items()), ("total", total)]
     return [["Component", *headings], *([name, *(str(n[h]) for h in headings)] for name, n in rows)]
 
@@ -71,7 +77,8 @@ def catalogue_text(histories: Sequence[History]) -> str:
     groups: dict[tuple[bool, str], list[list[str]]] = defaultdict(list)
     for history in sorted(histories, key=lambda one: (one.severity, one.repro.id)):
         about, guard = history.repro.about, history.status == "guard"
-        state = [] if guard else [about.effect, history.status + "*" * history.unreported]
+        status = f"{history.status}*" if history.unreported else history.status
+        state = [] if guard else [about.effect, status]
         row = [history.repro.id, *state, one_line(about.title)]
         groups[guard, "guards, which have never failed" if guard else about.component].append(row)
     lines = []
@@ -85,9 +92,10 @@ def catalogue_text(histories: Sequence[History]) -> str:
 
 def repro_text(history: History) -> str:
     repro, about = history.repro, history.repro.about
+    status = _STATUSES[history.status]
     facts = [
         ("Kind", f"{about.effect}; stage {about.stage}; component {about.component}"),
-        ("Status", _STATUSES[history.status] + ", and has no public report" * history.unreported),
+        ("Status", f"{status}, and has no public report" if history.unreported else status),
         ("Source", about.source),
         ("NVIDIA bug", about.vendor_bug),
         ("Mechanism", about.mechanism),
@@ -110,10 +118,8 @@ def _version_facts(history: History) -> list[tuple[str, str]]:
         ("Affected", spans(history.toolkits, failing=True)),
         ("Passes on", spans(history.toolkits, failing=False)),
     ]
-    for axis, label in (("driver", "Driver"), ("tool_version", "Tool")):
-        for failing, verb in ((True, "fails"), (False, "passes")):
-            if versions := spans(history.timelines[axis], failing=failing):
-                facts.append((label, f"{verb} with {'CUDA ' * (axis == 'driver')}{versions}"))
+    facts += _verdicts("Driver", history.timelines["driver"])
+    facts += _verdicts("Tool", history.timelines["tool_version"])
     if not any(history.timelines.values()):
         facts.append(("Untested", "nothing has been measured"))
     elif history.toolkits:
@@ -129,14 +135,24 @@ def _version_facts(history: History) -> list[tuple[str, str]]:
     return facts
 
 
+def _verdicts(label: str, timeline: Timeline) -> list[tuple[str, str]]:
+    facts = []
+    for failing, verb in ((True, "fails"), (False, "passes")):
+        versions = [version for version, failed in timeline.items() if failed == failing]
+        if label == "Driver":
+            versions = [v if parse_driver(v).release else f"CUDA {v}" for v in versions]
+        if versions:
+            facts.append((label, f"{verb} with {', '.join(versions)}"))
+    return facts
+
+
 def _guard_text(history: History) -> str:
-    lines = []
+    parts = []
     if guard := version_guard(history.toolkits, history.repro.id):
-        lines += ["This holds for the affected toolkits and their untested neighbours:", "", guard]
+        parts += ["This holds for the affected toolkits and their untested neighbours:", guard]
     if history.fails_on("driver"):
-        lines += [""] * bool(lines)
-        lines.append("No #if can see the driver, which has this bug: ask cudaDriverGetVersion().")
-    return "\n".join(lines)
+        parts.append("No #if can see the driver, which has this bug: ask cudaDriverGetVersion().")
+    return "\n\n".join(parts)
 
 
 def _labelled(facts: Sequence[tuple[str, str]]) -> str:

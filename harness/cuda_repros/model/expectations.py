@@ -1,64 +1,18 @@
 """expected/<id>.toml, and the plain JSON that the harness judges by."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import msgspec
 
-from cuda_repros.model.architectures import parse_architecture
 from cuda_repros.model.catalogue import Repro
+from cuda_repros.model.conditions import Conditions
+from cuda_repros.model.measured_sets import FORMAT, SETS_FILE, load_sets
 from cuda_repros.model.toml_files import read_toml
-from cuda_repros.model.versions import Range, parse_range
 from cuda_repros.system.errors import UserError, did_you_mean
 
-VERSION_AXES = ("toolkit", "driver", "driver_release", "tool_version")
-ROUTES = ("sass", "jit", "build", "host")
-NO_TARGET = "none"
-
-Choice = str | list[str] | None
-
-
-class Conditions(msgspec.Struct, kw_only=True):
-    """A set of cells. An axis that is left out admits any value; a list admits any of its own."""
-
-    shape: Choice = None
-    route: Choice = None
-    target: Choice = None
-    arch: Choice = None
-    flags: Choice = None
-    host: Choice = None
-    toolkit: Choice = None
-    driver: Choice = None
-    driver_release: Choice = None
-    tool_version: Choice = None
-
-    def __post_init__(self) -> None:
-        self.plain()
-
-    def axes(self) -> dict[str, list[str]]:
-        return {
-            axis: [choice] if isinstance(choice, str) else choice
-            for axis, choice in msgspec.structs.asdict(self).items()
-            if choice is not None
-        }
-
-    def plain(self) -> dict[str, list[str | Range]]:
-        plain = {}
-        for axis, values in self.axes().items():
-            if not values:
-                raise ValueError(f"`{axis}` is an empty list, which no cell can match")
-            plain[axis] = [_plain_value(axis, value) for value in values]
-        return plain
-
-
-def _plain_value(axis: str, value: str) -> str | Range:
-    if axis in VERSION_AXES:
-        return parse_range(value)
-    if axis in ("arch", "target") and value != NO_TARGET:
-        return str(parse_architecture(value))
-    if axis == "route" and value not in ROUTES:
-        raise ValueError(f"'{value}' is not a route{did_you_mean(value.lower(), ROUTES)}")
-    return value
+SetNames = dict[str, list[str]]  # By shape; a repro with no shapes has the shape "".
 
 
 class Signature(msgspec.Struct, omit_defaults=True):
@@ -81,6 +35,8 @@ class Expectation(msgspec.Struct):
     def __post_init__(self) -> None:
         if self.fails and not self.signature:
             raise ValueError("[[fails]] needs a [[signature]], or any failure would count as known")
+        if any(rule.any_driver for rule in self.fails):
+            raise ValueError("`any_driver` is for what was measured; in [[fails]], omit `driver`")
 
     def plain(self) -> dict[str, object]:
         return {
@@ -90,8 +46,48 @@ class Expectation(msgspec.Struct):
         }
 
 
+class ExpectationFile(msgspec.Struct):
+    """As it is written. Format 1 spells out what was measured, and format 2 can name it."""
+
+    signature: list[Signature] = []
+    fails: list[Conditions] = []
+    measured: list[str | Conditions] | SetNames = []
+
+    def set_names(self) -> SetNames:
+        if isinstance(self.measured, dict):
+            return self.measured
+        names = [entry for entry in self.measured if isinstance(entry, str)]
+        return {"": names} if names else {}
+
+    def own_blocks(self) -> list[Conditions]:
+        return [entry for entry in self.measured if isinstance(entry, Conditions)]
+
+
+def read_expectation_file(path: Path) -> ExpectationFile:
+    if not path.exists():
+        return ExpectationFile()
+    return read_toml(path, ExpectationFile, newest_format=FORMAT)
+
+
 def load_expectation(path: Path) -> Expectation:
-    return read_toml(path, Expectation) if path.exists() else Expectation()
+    file = read_expectation_file(path)
+    shapes_of: dict[str, list[str]] = defaultdict(list)
+    for shape, names in file.set_names().items():
+        for name in names:
+            shapes_of[name].append(shape)
+    blocks = file.own_blocks()
+    try:
+        if shapes_of:
+            sets = load_sets(path.parent)
+            for name, shapes in shapes_of.items():
+                blocks += sets.blocks(name, tuple(filter(None, shapes)))
+        return Expectation(file.signature, file.fails, blocks)
+    except ValueError as error:
+        raise UserError(f"{path}: {error}") from error
+
+
+def expectation_files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("*.toml") if path.name != SETS_FILE)
 
 
 def site_layers(folders: Sequence[Path], ids: Iterable[str]) -> dict[str, list[dict[str, object]]]:
@@ -100,7 +96,7 @@ def site_layers(folders: Sequence[Path], ids: Iterable[str]) -> dict[str, list[d
     for folder in folders:
         if not folder.is_dir():
             raise UserError(f"{folder} is not a folder of expectations")
-        for path in sorted(folder.glob("*.toml")):
+        for path in expectation_files(folder):
             if path.stem not in layers:
                 raise UserError(f"{path} names no repro{did_you_mean(path.stem, layers)}")
             layers[path.stem].append(load_expectation(path).plain())

@@ -18,7 +18,7 @@ MAX_BYTES = 1 << 20
 T = TypeVar("T")
 
 
-def read_toml(path: Path, kind: type[T]) -> T:
+def read_toml(path: Path, kind: type[T], *, newest_format: int = FORMAT) -> T:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(f"larger than the limit of {MAX_BYTES >> 20} MiB")
@@ -26,8 +26,10 @@ def read_toml(path: Path, kind: type[T]) -> T:
         table = tomli.loads(path.read_text("utf-8-sig"), parse_float=str)
         if not table:
             raise ValueError("it is empty, as a failed copy leaves a file")
-        if str(version := table.pop("format", FORMAT)) != str(FORMAT):
-            raise ValueError(f"format {version!r} is unknown; this release reads format {FORMAT}")
+        known = [str(number) for number in range(1, newest_format + 1)]
+        if str(version := table.pop("format", FORMAT)) not in known:
+            readable = " and ".join(known)
+            raise ValueError(f"format {version!r} is unknown; this release reads format {readable}")
         return msgspec.convert(_conform(table, _schema(cast(Hashable, kind)), ""), kind)
     except UnicodeDecodeError as error:
         raise UserError(f"{path}: not UTF-8 text, which TOML requires") from error

@@ -62,7 +62,9 @@ def test_no_two_bugs_look_like_one():
 
 
 def test_every_expectation_has_its_repro_and_the_harness_accepts_it():
-    assert {path.stem for path in ROOT.glob("expected/*.toml")} == {h.repro.id for h in HISTORIES}
+    assert {path.stem for path in ROOT.glob("expected/[!_]*.toml")} == {
+        h.repro.id for h in HISTORIES
+    }
     assert judge({h.repro.id: [h.expectation.plain()] for h in HISTORIES}, []) == []
 
 

@@ -126,16 +126,38 @@ def test_a_pattern_that_explains_a_failure_gets_no_literal_beside_it(site):
     assert site.expectation.signature == [Signature("out", matches="^7"), Signature("out", "9")]
 
 
+def test_unsteady_values_give_the_check_alone(site):
+    runs = [cell("regressed", got="1")], [cell("regressed", got="2")]
+    assert "`matches`" in site.expect(*runs).output
+    assert site.expectation.signature == [Signature("out")]
+
+
 @pytest.mark.parametrize(
     "runs",
     [
-        [[cell("regressed", got="1")], [cell("regressed", got="2")]],
-        [[cell("regressed", got=str(n), toolkit=f"12.{n}.1") for n in range(7)]],
+        [[cell("regressed", got=str(n), toolkit=f"12.{n}.1") for n in range(9)]],
+        [[cell("regressed", got=str(n), gpu=n) for n in range(2)]],
+        [[cell("regressed", got=str(n), driver_release=f"580.{n}")] for n in range(3)],
     ],
 )
-def test_unsteady_or_many_values_give_the_check_alone(site, runs):
-    assert "`matches`" in site.expect(*runs).output
-    assert site.expectation.signature == [Signature("out")]
+def test_steady_values_are_written_out_however_many(site, runs):
+    site.expect(*runs)
+    values = [one.observation.failures[0].got for run in runs for one in run]
+    assert site.expectation.signature == [Signature("out", got) for got in values]
+    assert (
+        site.verdict(cell("regressed", got="-559038737", toolkit=runs[0][0].toolkit)) == "changed"
+    )
+
+
+@pytest.mark.parametrize("name", ["bug.toml", "_sets.toml", "other.toml"])
+@pytest.mark.parametrize("text", ['[project]\nname = "mine"\n', "# Notes.\n", "Not TOML."])
+def test_a_file_that_is_no_expectation_is_not_replaced(site, name, text):
+    mine = site.folder / "site" / name
+    mine.parent.mkdir()
+    mine.write_text(text)
+    done = site.expect([cell("regressed")], options=["--yes", "--into", mine.parent])
+    assert str(mine) in str(done.exception)
+    assert {path: path.read_text() for path in mine.parent.iterdir()} == {mine: text}
 
 
 COMMENTED = """\
@@ -190,6 +212,7 @@ RUN = st.lists(
         toolkit=st.sampled_from([OLD, MIDDLE, NEW]),
         route=st.sampled_from(["sass", "jit"]),
         flags=st.sampled_from(["default", "O0"]),
+        driver_release=st.sampled_from(["", "580.95.05", "580.178.04"]),
         got=st.text(max_size=8) | st.just('"""\n[[fails]]\n# \\'),
     ),
     min_size=1,
@@ -204,5 +227,7 @@ def test_what_is_written_explains_the_latest_result_of_every_cell(tmp_path_facto
     for run in runs:
         assert site.expect(run).exit_code == 0
     latest = list({one.id: one for run in runs for one in run}.values())
-    judged = native.judge({"bug": [site.expectation.plain()]}, latest)
+    judged = native.judge({"bug": [site.expectation.plain()]}, with_controls(latest))[
+        -len(latest) :
+    ]
     assert [j.verdict for j in judged] == [c.verdict.replace("regressed", "known") for c in latest]

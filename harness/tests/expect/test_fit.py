@@ -4,15 +4,24 @@ import itertools
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from cuda_repros.engine import native
-from cuda_repros.expect.measurements import Point, exact_cover, point_of, points_in
+from cuda_repros.expect.cover import exact_cover
+from cuda_repros.expect.measurements import (
+    Point,
+    conditions_of,
+    exact_axes,
+    narrowed,
+    point_of,
+    points_in,
+)
 from cuda_repros.expect.rules import fit_rules
 from cuda_repros.model.expectations import Expectation, Signature
 from support.results import cell
 
 TOOLKITS = ["12.0.76", "12.4.99", "12.4.131", "12.9.86", "12.10.3", "13.0.88"]
-CELLS = st.builds(
+SETTINGS = st.builds(
     cell,
     st.sampled_from(["pass", "regressed"]),
     shape=st.sampled_from(["a", "b"]),
@@ -21,9 +30,20 @@ CELLS = st.builds(
     flags=st.sampled_from(["default", "O0", "debug"]),
     arch=st.sampled_from(["sm_80", "sm_90"]),
     host=st.sampled_from(["gcc-12", "gcc-13"]),
-    driver=st.sampled_from(["12.4", "12.8", "13.0"]),
     target=st.sampled_from(["sm_90", "sm_100"]),
 )
+DRIVERS = [("12.4", ""), ("12.8", "570.26"), ("13.0", "580.95.05"), ("13.0", "580.178.04")]
+
+
+def under(one, driver):
+    return replace(one, driver=driver[0], driver_release=driver[1])
+
+
+CELLS = st.builds(under, SETTINGS, st.sampled_from(DRIVERS))
+
+
+def cover(points):
+    return [conditions_of(block) for block in exact_cover(points)]
 
 
 def rules_for(fails, stage="nvvm", **axes):
@@ -32,31 +52,73 @@ def rules_for(fails, stage="nvvm", **axes):
         cell("pass", **dict(zip(axes, row, strict=True)))
         for row in itertools.product(*axes.values())
     ]
-    measured = {point_of(one, stage): fails(one) for one in cells}
+    measured = {point_of(one): fails(one) for one in cells}
     return [rule.axes() for rule in fit_rules(measured, stage)]
 
 
 @settings(max_examples=150)
 @given(st.lists(CELLS, min_size=1, max_size=60), st.sampled_from(["nvvm", "ptxas", "driver"]))
 def test_the_harness_finds_every_failure_known_and_every_pass_a_pass(cells, stage):
-    by_point = {point_of(one, stage): one for one in cells}
+    by_point = {point_of(one): one for one in cells}
     measured = {point: one.verdict != "pass" for point, one in by_point.items()}
-    expectation = Expectation([Signature("out")], fit_rules(measured, stage), exact_cover(measured))
+    expectation = Expectation([Signature("out")], fit_rules(measured, stage), cover(measured))
     judged = native.judge({"bug": [expectation.plain()]}, list(by_point.values()))
     assert [j.verdict for j in judged] == ["known" if f else "pass" for f in measured.values()]
     assert all(j.measured for j in judged)
 
 
-@given(st.lists(CELLS, max_size=60), st.sampled_from(["nvvm", "driver"]))
-def test_the_cover_holds_each_point_once_and_no_other(cells, stage):
-    points = {point_of(one, stage) for one in cells}
-    assert sorted(p for block in exact_cover(points) for p in points_in(block)) == sorted(points)
+@given(st.lists(CELLS, max_size=60))
+def test_the_cover_holds_each_point_once_and_no_other(cells):
+    points = set(map(point_of, cells))
+    held = [point for block in cover(points) for point in points_in(exact_axes(block))]
+    assert sorted(held) == sorted(points)
+
+
+def some(*values):
+    return st.lists(st.sampled_from(values), min_size=1, max_size=2)
+
+
+RULES = st.fixed_dictionaries(
+    {},
+    optional={
+        "shape": some("a", "c"),
+        "route": some("sass", "jit"),
+        "arch": some("8.0", "SM_90"),
+        "toolkit": some("12.4", ">12.4.99", "<=12.9", ">=12.10,<13", "13.0.88"),
+        "driver": some("13", "<12.8", ">=12.8"),
+        "driver_release": some("580", "<580.100", "580.178.04", ">=570.26"),
+        "tool_version": some(">=2025", "2024.1"),
+    },
+)
+
+
+@given(
+    st.lists(RULES, min_size=1, max_size=10),
+    st.lists(CELLS, min_size=1, max_size=10),
+    st.sampled_from(["", "2025.3.1"]),
+)
+def test_python_and_the_harness_match_conditions_alike(rules, cells, tool):
+    rules = {str(number): conditions_of(rule) for number, rule in enumerate(rules)}
+    layers = {name: [Expectation([Signature("out")], [rules[name]]).plain()] for name in rules}
+    cases = [replace(one, repro=name, tool_version=tool) for name in rules for one in cells]
+    for one, judged in zip(cases, native.judge(layers, cases), strict=True):
+        box = {axis: [value] for axis, value in point_of(one)._asdict().items()}
+        assert bool(narrowed(box, rules[one.repro])) == judged.expected_to_fail
+
+
+def test_an_omitted_compiler_is_nvcc():
+    points = [point_of(cell("pass"))._replace(compiler=name) for name in ("nvcc", "clang")]
+    for point in points:
+        (rule,) = fit_rules({one: one == point for one in points}, "nvvm")
+        assert rule.plain()["compiler"] == [point.compiler]
+        assert (rule.compiler is None) == (point.compiler == "nvcc")
+        assert [points_in(exact_axes(block)) for block in cover([point])] == [[point]]
 
 
 def test_a_full_product_is_one_block():
     rows = itertools.product(["sm_80", "sm_90"], ["default", "O0"], TOOLKITS)
     points = [Point("", "sass", "sm_90", a, f, "gcc-12", t, "", "") for a, f, t in rows]
-    (block,) = exact_cover(points)
+    (block,) = cover(points)
     assert block.toolkit == TOOLKITS
     assert block.driver is None
 

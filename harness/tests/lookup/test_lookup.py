@@ -62,7 +62,7 @@ def ask(tmp_path_factory):
 def test_list_tells_live_bugs_from_fixed_ones_and_from_guards(ask):
     listed = ask("list", "--json")
     assert {one["component"] for one in listed} == {"fixture"}
-    assert {one["id"]: one["status"] + "*" * one["unreported"] for one in listed} == {
+    assert {one["id"]: one["status"] + ("*" if one["unreported"] else "") for one in listed} == {
         "old": "fixed",
         "new": "live*",
         "a-crash": "live*",
@@ -74,6 +74,12 @@ def test_list_tells_live_bugs_from_fixed_ones_and_from_guards(ask):
         "never": "unconfirmed",
     }
     assert ["total", "7", "5", "4", "1", "1"] in map(str.split, ask("list").splitlines())
+
+
+def test_a_count_of_one_is_a_number():
+    total = invoke("list", "--only", "max3-drops-negation").output.split("total")[1].split()
+    assert total[0] == "1"
+    assert all(map(str.isdigit, total[:4]))
 
 
 def test_show_keeps_the_measured_apart_from_the_presumed(ask):

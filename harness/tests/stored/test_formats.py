@@ -13,12 +13,18 @@ from cuda_repros.model.pack import read_manifest
 from cuda_repros.model.results import read_results
 from support import write_repro
 
-pytestmark = pytest.mark.parametrize("samples", sorted(Path(__file__).parent.glob("format-*")))
+STORED = Path(__file__).parent
 
 
-def test_results_are_judged_as_they_were(samples):
+@pytest.fixture
+def samples():
+    return STORED / "format-1"
+
+
+@pytest.mark.parametrize("expectation", sorted(STORED.glob("format-*/expectation.toml")))
+def test_results_are_judged_as_they_were(samples, expectation):
     results = read_results(samples / "results.jsonl")
-    layers = {"max3-drops-negation": [load_expectation(samples / "expectation.toml").plain()]}
+    layers = {"max3-drops-negation": [load_expectation(expectation).plain()]}
     assert results.complete
     assert sorted(cell.verdict for cell in results.cells) == ["known", "known", "pass", "pass"]
     assert [one.verdict for one in judge(layers, results.cells)] == [
