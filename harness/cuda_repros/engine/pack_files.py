@@ -27,7 +27,7 @@ def listing_of(checksums: dict[str, int]) -> bytes:
 
 
 def names_in(listing: bytes) -> list[str]:
-    """None, unless this is the list of a pack's files."""
+    """Empty, unless this is the list of a pack's files."""
     text = listing.decode(errors="replace")
     names = text.split()[1::2] if _LISTING.fullmatch(text) else []
     return names if {PROGRAM, MANIFEST}.issubset(names) else []
