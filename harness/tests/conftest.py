@@ -1,3 +1,4 @@
+import os
 import subprocess
 
 import pytest
@@ -17,6 +18,19 @@ def pytest_collection_modifyitems(items):
     if on_gpu and not probe_machine(harness_program()).gpus:
         for item in on_gpu:
             item.add_marker(pytest.mark.skip(reason="needs an NVIDIA GPU"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_memory_of_the_users(tmp_path_factory):
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
+@pytest.fixture(autouse=True)
+def state(tmp_path_factory, monkeypatch):
+    """Each test is on a machine that remembers nothing yet."""
+    folder = tmp_path_factory.mktemp("state")
+    monkeypatch.setenv("XDG_STATE_HOME", str(folder))
+    return folder / "cuda-repros"
 
 
 @pytest.fixture(scope="session")

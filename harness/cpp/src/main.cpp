@@ -5,6 +5,8 @@
 #include <csignal>
 #include <iostream>
 
+#include "compare/runs.hpp"
+#include "ctest/commands.hpp"
 #include "doctor/doctor.hpp"
 #include "doctor/host.hpp"
 #include "doctor/trial.hpp"
@@ -12,9 +14,9 @@
 #include "gpu/probe.hpp"
 #include "health/health.hpp"
 #include "judge/verdict.hpp"
+#include "memory/accept.hpp"
 #include "model/json.hpp"
 #include "program/commands.hpp"
-#include "run/ctest.hpp"
 #include "run/summary.hpp"
 #include "worker/recording.hpp"
 #include "worker/worker.hpp"
@@ -31,23 +33,35 @@ void add_globs(CLI::App& command, const char* name, std::vector<std::string>& gl
   command.add_option_function<std::string>(name, add, help)->trigger_on_parse();
 }
 
-// CTest forwards no arguments, so these can be set in the environment too.
-void add_run_options(CLI::App& command, RunOptions& options) {
-  command.add_flag("--require-gpu", options.require_gpu, "Fail if no GPU is tested")
-      ->envname("CUDA_REPROS_REQUIRE_GPU");
-  command.add_option("--expect-gpus", options.expect_gpus, "Fail with fewer GPUs")
+void add_expect_gpus(CLI::App& command, int& count) {
+  command.add_option("--expect-gpus", count, "Fail with fewer GPUs")
       ->envname("CUDA_REPROS_EXPECT_GPUS");
-  command.add_flag("--strict", options.strict, "`fixed` is a finding too")
-      ->envname("CUDA_REPROS_STRICT");
-  command.add_flag("--no-faults", options.no_faults, "Leave out cells that may fault the GPU")
-      ->envname("CUDA_REPROS_NO_FAULTS");
+}
+
+// CTest forwards no arguments, so these can be set in the environment too.
+void add_shared_options(CLI::App& command, RunOptions& options) {
+  add_expect_gpus(command, options.expect_gpus);
   command
       .add_option("--baseline", options.baseline,
-                  "Earlier results: any move from pass to fail is a finding")
+                  "Earlier results: whatever got worse since is a finding")
       ->envname("CUDA_REPROS_BASELINE");
   command.add_option("--expectations", options.expectations, "A site's expectations, as JSON");
   command.add_option("--workers", options.workers, "Processes at once on each GPU")
       ->envname("CUDA_REPROS_WORKERS");
+}
+
+void add_run_options(CLI::App& command, RunOptions& options, bool& everything) {
+  add_shared_options(command, options);
+  command.add_flag("--all", everything, "List every known bug, skipped cell and finding")
+      ->envname("CUDA_REPROS_ALL");
+  command.add_flag("--no-gpu", options.no_gpu, "Judge only what needs no GPU")
+      ->envname("CUDA_REPROS_NO_GPU");
+  command.add_flag("--require-gpu", options.require_gpu, "Fail if no GPU is tested")
+      ->envname("CUDA_REPROS_REQUIRE_GPU");
+  command.add_flag("--strict", options.strict, "`fixed` is a finding too")
+      ->envname("CUDA_REPROS_STRICT");
+  command.add_flag("--no-faults", options.no_faults, "Leave out cells that may fault the GPU")
+      ->envname("CUDA_REPROS_NO_FAULTS");
 }
 
 // The parser takes an empty value for none, so `--baseline "$UNSET"` would switch that check off.
@@ -76,24 +90,29 @@ int dispatch(int argc, char** argv) {
   RunOptions options;
   std::string subject;
   std::string report;
+  bool everything = false;
   int gpu = 0;
+  const char* const driver_help =
+      "Try the libraries in this folder in place of the installed driver's";
 
   CLI::App* run = command("run", "Run and judge the cells", [&] {
     const Results results = run_pack(options);
-    print_summary(options.json ? std::cerr : std::cout, results);
+    print_summary(options.json ? std::cerr : std::cout, results, everything);
     return results.end.value_or(RunEnd{}).status;
   });
   run->add_option("--results", options.results, "Write the results to this file");
   add_globs(*run, "--only", options.only, "Repros by id or component/id, as a glob. Repeats");
   add_globs(*run, "--cell", options.cells, "Cells by id, as a glob. Repeats");
   run->add_flag("--json", options.json, "Print the results file's lines");
-  add_run_options(*run, options);
+  run->add_option("--driver", options.driver, driver_help);
+  add_run_options(*run, options, everything);
 
   DoctorOptions wishes;
   CLI::App* doctor = command("doctor", "Describe this machine, and say what is wrong with it",
                              [&] { return run_doctor(std::cout, wishes); });
   doctor->add_option("--toolkit", wishes.toolkits, "A toolkit's version to judge the driver by");
-  doctor->add_option("--expect-gpus", wishes.expect_gpus, "Fail with fewer GPUs");
+  doctor->add_option("--driver", wishes.driver, driver_help);
+  add_expect_gpus(*doctor, wishes.expect_gpus);
   doctor->add_flag("--json", wishes.json, "Print JSON");
 
   int deadline = default_health_deadline;
@@ -102,20 +121,26 @@ int dispatch(int argc, char** argv) {
   health->add_option("--deadline", deadline, "Fail after so many seconds")
       ->check(CLI::Range(1, 86400))
       ->capture_default_str();
-  health->add_option("--expect-gpus", options.expect_gpus, "Fail with fewer GPUs");
-  health->add_option("--baseline", options.baseline, "Earlier results of this node");
-  health->add_option("--expectations", options.expectations, "A site's expectations, as JSON");
+  add_shared_options(*health, options);
   health->add_option("--results", options.results, "Write the results to this file");
 
-  command("ctest-begin", "", ctest_begin);
-  add_run_options(*command("ctest-run", "", [&] { return ctest_run(options); }), options);
-  command("ctest-verdict", "", [&] { return ctest_verdict(subject); })
-      ->add_option("repro", subject)
-      ->required();
-  command("ctest-summary", "", ctest_summary);
+  std::vector<std::string> nodes;
+  command("accept", "Hold this machine to what it does now, where that has got worse", [&] {
+    accept_changes(std::cout, nodes);
+    return 0;
+  })->add_option("--node", nodes, "A node that shares your home folder, and not this one. Repeats");
 
-  add_program_commands(app);
+  command("ctest-begin", "", ctest_begin);
+  add_run_options(*command("ctest-run", "", [&] { return ctest_run(options); }), options,
+                  everything);
+  CLI::App* verdict = command("ctest-verdict", "", [&] { return ctest_verdict(subject, options); });
+  verdict->add_option("repro", subject)->required();
+  add_run_options(*verdict, options, everything);
+  add_run_options(*command("ctest-summary", "", [&] { return ctest_summary(everything); }), options,
+                  everything);
+
   command("judge", "", [&] { return print(judge_json(read_stdin())); });
+  command("compare", "", [&] { return print(compare_json(read_stdin())); });
   command("probe", "", [&] { return print(to_line(probe_machine())); });
   command("record", "", [&] { return print(record_cell(subject)); })
       ->add_option("cell", subject)

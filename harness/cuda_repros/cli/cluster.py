@@ -1,10 +1,9 @@
-"""`doctor`, `health` and `fleet`."""
+"""`doctor`, `health`, `accept` and `fleet`."""
 
-import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
@@ -19,8 +18,6 @@ _INTERRUPTED = 130
 _UNITS = {"s": 1, "m": 60, "h": 3600}
 _LONGEST_DEADLINE = 7 * 24 * 3600
 
-ExpectGpus = Annotated[int | None, typer.Option(min=1, metavar="N", help="Fail with fewer GPUs.")]
-
 
 def _seconds(duration: str) -> int:
     # Slurm reads a bare number as minutes, and most other programs as seconds.
@@ -30,29 +27,16 @@ def _seconds(duration: str) -> int:
     return seconds
 
 
-def _hand_over(program: Path, command: str, given: Iterable[tuple[str, object]]) -> NoReturn:
-    arguments = [f"--{name}" + f"={value}" * (value is not True) for name, value in given if value]
-    os.execv(program, [str(program), command, *arguments])
-
-
-def _site_expectations(
-    pack: Path, expected: list[Path] | None, catalogue: list[Path] | None
-) -> Path | None:
-    if not expected:
-        return None
-    from cuda_repros.engine.launch import site_expectations_file
-
-    return site_expectations_file(pack, expected, catalogue or ())
-
-
 @app.command()
 def doctor(
     pack: Annotated[Path | None, typer.Option(help="Use this pack's program and toolkits.")] = None,
     toolkit: options.Toolkits = None,
-    expect_gpus: ExpectGpus = None,
+    driver: options.Driver = None,
+    expect_gpus: options.ExpectGpus = None,
     json: options.Json = False,
 ) -> None:
     """Describe this machine's driver and GPUs, and say what is wrong."""
+    from cuda_repros.engine.launch import driver_folder, hand_over
     from cuda_repros.engine.native import harness_program
     from cuda_repros.model.pack import pack_program
     from cuda_repros.toolchain.find import find_toolkits, resolve_toolkit
@@ -64,10 +48,13 @@ def doctor(
     ]
     if not toolkit and not pack:
         versions = [found.version for found in find_toolkits()]
-    given = [*(("toolkit", version) for version in versions), ("expect-gpus", expect_gpus)]
-    _hand_over(
-        pack_program(pack) if pack else harness_program(), "doctor", [*given, ("json", json)]
-    )
+    given = {
+        "toolkit": versions,
+        "driver": driver_folder(driver),
+        "expect-gpus": expect_gpus,
+        "json": json,
+    }
+    hand_over(pack_program(pack) if pack else harness_program(), "doctor", given)
 
 
 @app.command()
@@ -76,13 +63,14 @@ def health(
     deadline: Annotated[
         int | None, typer.Option(min=1, metavar="SECONDS", help="Fail after this. Default: 25.")
     ] = None,
-    expect_gpus: ExpectGpus = None,
-    baseline: Annotated[Path | None, typer.Option(help="Earlier results of this node.")] = None,
-    results: Annotated[Path | None, typer.Option(help="Write the results to this file.")] = None,
+    expect_gpus: options.ExpectGpus = None,
+    baseline: options.Baseline = None,
+    results: options.ResultsFile = None,
     expected: options.SiteExpectations = None,
     catalogue: options.Catalogues = None,
 ) -> None:
     """Test the GPUs briefly and harmlessly, and print one line."""
+    from cuda_repros.engine.launch import hand_over, site_file
     from cuda_repros.model.pack import pack_program
 
     program = pack_program(pack)
@@ -91,9 +79,28 @@ def health(
         "expect-gpus": expect_gpus,
         "baseline": baseline,
         "results": results,
-        "expectations": _site_expectations(pack, expected, catalogue),
+        "expectations": site_file(pack, expected or (), catalogue or ()),
     }
-    _hand_over(program, "health", given.items())
+    hand_over(program, "health", given)
+
+
+@app.command()
+def accept(
+    pack: Annotated[Path | None, typer.Option(help="Use this pack's program.")] = None,
+    nodes: Annotated[
+        str | None, typer.Option(metavar="LIST", help="Slurm nodes that share your home folder.")
+    ] = None,
+) -> None:
+    """Hold this machine to what it does now, where that has got worse."""
+    from cuda_repros.engine.launch import hand_over
+    from cuda_repros.engine.native import harness_program
+    from cuda_repros.fleet.slurm import expand
+    from cuda_repros.model.pack import pack_program
+
+    if nodes == "":
+        raise UserError("the value of --nodes is empty")
+    given = {"node": list(expand(nodes)) if nodes else None}
+    hand_over(pack_program(pack) if pack else harness_program(), "accept", given)
 
 
 def _report(paths: Sequence[Path], expected: Iterable[str], json: bool) -> int:
@@ -128,12 +135,10 @@ def fleet(
     ] = None,
     baseline: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="An earlier fleet: pass to fail is then a finding."),
+        typer.Option(metavar="DIR", help="An earlier fleet: whatever got worse is a finding."),
     ] = None,
     only: options.Only = None,
-    no_faults: Annotated[
-        bool, typer.Option("--no-faults", help="Leave out cells that may fault the GPU.")
-    ] = False,
+    no_faults: options.NoFaults = False,
     expected: options.SiteExpectations = None,
     catalogue: options.Catalogues = None,
     env: Annotated[
@@ -151,6 +156,7 @@ def fleet(
         return
     if pack is None or output is None:
         raise UserError("fleet needs --pack and --output; `fleet merge` reads earlier results")
+    from cuda_repros.engine.launch import harness_options, site_file
     from cuda_repros.fleet.jobs import FleetRequest, run_fleet
 
     request = FleetRequest(
@@ -162,8 +168,8 @@ def fleet(
         reservation=reservation,
         expect_gpus=expect_gpus,
         baseline=baseline,
-        expectations=_site_expectations(pack, expected, catalogue),
-        run_options=[*(f"--only={glob}" for glob in only or ()), *["--no-faults"] * no_faults],
+        expectations=site_file(pack, expected or (), catalogue or ()),
+        run_options=harness_options({"only": only, "no-faults": no_faults}),
         variables=env or (),
         sbatch_options=sbatch or (),
     )

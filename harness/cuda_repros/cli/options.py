@@ -38,6 +38,18 @@ SiteExpectations = Annotated[
     list[Path] | None,
     typer.Option("--expected", metavar="DIR", help="Your own expectations, laid over ours."),
 ]
+Driver = Annotated[
+    str | None,
+    typer.Option(metavar="RELEASE|DIR", help="Try this driver's libraries, such as 595."),
+]
+ExpectGpus = Annotated[int | None, typer.Option(min=1, metavar="N", help="Fail with fewer GPUs.")]
+Baseline = Annotated[
+    Path | None, typer.Option(help="Earlier results: whatever got worse since is a finding.")
+]
+ResultsFile = Annotated[Path | None, typer.Option(help="Write the results to this file.")]
+NoFaults = Annotated[
+    bool, typer.Option("--no-faults", help="Leave out cells that may fault the GPU.")
+]
 Jobs = Annotated[
     int | None, typer.Option("--jobs", "-j", min=1, help="Compilers at once. Default: one a core.")
 ]

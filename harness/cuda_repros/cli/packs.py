@@ -1,12 +1,12 @@
 """`build`, `merge` and `run`."""
 
-import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from cuda_repros.cli import options
+from cuda_repros.cli.building import with_build_options
 from cuda_repros.system.errors import UserError
 
 app = typer.Typer()
@@ -18,20 +18,13 @@ Archive = Annotated[
 
 
 @app.command()
+@with_build_options
 def build(
+    wishes: dict[str, Any],
     output: Output,
-    matrix: options.MatrixName = "quick",
-    toolkit: options.Toolkits = None,
-    host: options.Hosts = None,
-    arch: options.Architectures = None,
-    only: options.Only = None,
-    catalogue: options.Catalogues = None,
-    expected: options.SiteExpectations = None,
     shard: Annotated[str, typer.Option(metavar="I/N", help="Build one part of N.")] = "1/1",
     archive: Archive = None,
-    jobs: options.Jobs = None,
     json: options.Json = False,
-    flags: options.NvccFlags = None,
 ) -> None:
     """Build a pack: a folder that runs wherever there is a driver."""
     from cuda_repros.engine.archive import check_archive, write_archive
@@ -39,19 +32,7 @@ def build(
 
     if archive:
         check_archive(archive)
-    request = BuildRequest(
-        matrix=matrix,
-        toolkits=toolkit or (),
-        hosts=host or (),
-        targets=arch or (),
-        only=only or (),
-        catalogues=catalogue or (),
-        expected=expected or (),
-        flags=flags or (),
-        portable=archive is not None,
-        shard=shard,
-        jobs=jobs,
-    )
+    request = BuildRequest(**wishes, portable=archive is not None, shard=shard)
     built = build_pack(request, output)
     cells, repros = built.manifest.cells, len(built.manifest.repros)
     if broken := [cell for cell in cells if cell.build.status == "error"]:
@@ -81,58 +62,46 @@ def merge(packs: list[Path], output: Output, archive: Archive = None) -> None:
 
 
 @app.command()
+@with_build_options
 def run(
+    wishes: dict[str, Any],
     pack: Annotated[Path | None, typer.Option(help="Run this pack; else build one.")] = None,
-    results: Annotated[Path | None, typer.Option(help="Write the results to this file.")] = None,
-    matrix: options.MatrixName = "quick",
-    toolkit: options.Toolkits = None,
-    host: options.Hosts = None,
-    arch: options.Architectures = None,
-    only: options.Only = None,
-    catalogue: options.Catalogues = None,
-    expected: options.SiteExpectations = None,
+    results: options.ResultsFile = None,
     cell: Annotated[list[str] | None, typer.Option(metavar="ID", help="Only this cell.")] = None,
-    baseline: Annotated[
-        Path | None, typer.Option(help="Earlier results: any move from pass to fail is a finding.")
-    ] = None,
+    baseline: options.Baseline = None,
+    driver: options.Driver = None,
     require_gpu: Annotated[bool, typer.Option("--require-gpu", help="Fail with no GPU.")] = False,
-    expect_gpus: Annotated[int | None, typer.Option(min=1, help="Fail with fewer GPUs.")] = None,
+    no_gpu: Annotated[bool, typer.Option("--no-gpu", help="Judge only what needs no GPU.")] = False,
+    expect_gpus: options.ExpectGpus = None,
     strict: Annotated[bool, typer.Option("--strict", help="`fixed` is a finding too.")] = False,
-    no_faults: Annotated[
-        bool, typer.Option("--no-faults", help="Leave out cells that may fault the GPU.")
+    no_faults: options.NoFaults = False,
+    every: Annotated[
+        bool, typer.Option("--all", help="List every known bug, skipped cell and finding.")
     ] = False,
-    jobs: options.Jobs = None,
     json: options.Json = False,
-    flags: options.NvccFlags = None,
 ) -> None:
     """Run a pack on this machine's GPUs and judge every cell."""
-    from cuda_repros.engine.launch import cached_pack, run_environment, site_expectations_file
+    from cuda_repros.engine import launch
     from cuda_repros.engine.pipeline import BuildRequest
     from cuda_repros.model.pack import pack_program
 
-    given: dict[str, object] = {"results": results, "baseline": baseline}
-    given["expect-gpus"] = expect_gpus
-    if pack is None:
-        request = BuildRequest(
-            matrix=matrix,
-            toolkits=toolkit or (),
-            hosts=host or (),
-            targets=arch or (),
-            only=only or (),
-            catalogues=catalogue or (),
-            expected=expected or (),
-            flags=flags or (),
-            jobs=jobs,
-        )
-        pack = cached_pack(request)
-    elif toolkit or host or arch or flags or matrix != "quick":
+    request = BuildRequest(**wishes)
+    if pack and wishes.keys() & {"matrix", "toolkits", "hosts", "targets", "flags"}:
         raise UserError("a pack is already built: --pack takes no toolkit, matrix or nvcc flags")
-    elif expected:
-        given["expectations"] = site_expectations_file(pack, expected, catalogue or ())
-    switches = {"require-gpu": require_gpu, "strict": strict, "no-faults": no_faults, "json": json}
-    program = str(pack_program(pack))
-    arguments = [f"--{name}={value}" for name, value in given.items() if value]
-    arguments += (f"--{name}" for name, on in switches.items() if on)
-    arguments += (f"--only={glob}" for glob in only or ())
-    arguments += (f"--cell={name}" for name in cell or ())
-    os.execve(program, [program, "run", *arguments], run_environment())
+    given = {
+        "driver": launch.driver_folder(driver),
+        # A pack that is built here has them already.
+        "expectations": pack and launch.site_file(pack, request.expected, request.catalogues),
+        "results": results,
+        "baseline": baseline,
+        "only": request.only,
+        "cell": cell,
+        "require-gpu": require_gpu,
+        "no-gpu": no_gpu,
+        "expect-gpus": expect_gpus,
+        "strict": strict,
+        "no-faults": no_faults,
+        "all": every,
+        "json": json,
+    }
+    launch.hand_over(pack_program(pack or launch.cached_pack(request)), "run", given)

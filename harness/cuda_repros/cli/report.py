@@ -24,6 +24,7 @@ def report(
     from cuda_repros.model.catalogue import find_repros
     from cuda_repros.model.results import read_results
     from cuda_repros.report import terminal
+    from cuda_repros.report.destination import check_destination
     from cuda_repros.report.junit import junit_report
     from cuda_repros.report.markdown import markdown_report
     from cuda_repros.report.overview import Overview
@@ -40,6 +41,8 @@ def report(
     for option, given in (("--html", html), ("--junit", junit), ("--markdown", markdown)):
         if given and given.suffix.lower() == ".jsonl":
             raise UserError(f"{option} takes the file to write, and {given} looks like results")
+    for path in outputs:
+        check_destination(path)
     overview = Overview(list(map(read_results, inputs.values())))
     folders = find_repros(catalogue or ())
     for path in outputs:

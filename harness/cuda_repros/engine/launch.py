@@ -1,8 +1,9 @@
-"""What `run` prepares before it hands over to the pack's own program."""
+"""What a command prepares before it hands over to the pack's own program."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NoReturn
 
 import msgspec
 
@@ -25,13 +26,41 @@ def cached_pack(request: BuildRequest) -> Path:
     return folder
 
 
-def site_expectations_file(pack: Path, folders: Sequence[Path], catalogues: Sequence[Path]) -> Path:
+def site_file(pack: Path, folders: Sequence[Path], catalogues: Sequence[Path]) -> Path | None:
+    """A site's own expectations, as the harness reads them."""
+    if not folders:
+        return None
     known = read_manifest(pack).repros.keys() | find_repros(catalogues).keys()
     vet_expectations(pack_program(pack), site_files(folders, known))
     cache = Cache()
     return cache.path(cache.store(msgspec.json.encode(site_layers(folders, known))))
 
 
+def driver_folder(wish: str | None) -> Path | None:
+    if wish is None:
+        return None
+    from cuda_repros.toolchain.drivers import compat_driver
+
+    return compat_driver(wish)
+
+
+def harness_options(given: Mapping[str, object]) -> list[str]:
+    """True is a switch, a list repeats its option, and what is empty is left out."""
+    words = []
+    for name, value in given.items():
+        if value is True:
+            words.append(f"--{name}")
+        elif isinstance(value, list | tuple):
+            words += (f"--{name}={one}" for one in value)
+        elif value:
+            words.append(f"--{name}={value}")
+    return words
+
+
 def run_environment() -> dict[str, str]:
     """Lets the harness find the tools that `toolkits install --tools` brought."""
     return {**os.environ, "PATH": tool_search_path()}
+
+
+def hand_over(program: Path, command: str, given: Mapping[str, object]) -> NoReturn:
+    os.execve(program, [str(program), command, *harness_options(given)], run_environment())

@@ -4,12 +4,13 @@ import functools
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
 from cuda_repros.engine.harness import Harness
 from cuda_repros.model.architectures import Architecture, parse_architecture
-from cuda_repros.model.results import CellResult, Driver, Gpu, Verdict
+from cuda_repros.model.results import CellResult, Driver, Gpu, Results, Verdict
 from cuda_repros.system.errors import UserError
 from cuda_repros.toolchain.cache import Cache
 
@@ -48,6 +49,45 @@ def probe_machine(program: Path) -> Machine:
 
 def local_targets(program: Path) -> list[Architecture]:
     return [parse_architecture(gpu.target) for gpu in probe_machine(program).gpus]
+
+
+class Move(msgspec.Struct, gc=False):
+    """A cell that differs between two runs, by its position in each; None where it is absent."""
+
+    move: Literal[
+        "newly-tested", "newly-fixed", "newly-failing", "changed", "vanished", "newly-in-error"
+    ]
+    old: int | None
+    new: int | None
+    old_gpu: int | None
+    new_gpu: int | None
+
+
+class Comparison(msgspec.Struct):
+    moves: list[Move]
+    compared: int  # Cells that ran in both.
+    unjudged: int  # Cells that are in error in both.
+
+
+def compare_cells(old: Results, new: Results) -> Comparison:
+    sides = [
+        {"gpus": one.run.gpus, "compilers": one.run.compilers, "rows": list(map(_row, one.cells))}
+        for one in (old, new)
+    ]
+    request = msgspec.json.Encoder().encode_lines(sides)
+    answer = call_harness(harness_program(), "compare", stdin=request)
+    return msgspec.json.decode(answer, type=Comparison)
+
+
+def _row(cell: CellResult) -> tuple[object, ...]:
+    """As compare/runs.cpp reads it."""
+    test = "/".join((cell.repro, cell.shape, cell.compiler, cell.flags, cell.route))
+    failures = [
+        {"check": failure.check, "got": failure.got, "varies": failure.varies}
+        for failure in cell.observation.failures
+    ]
+    place = (cell.toolkit, cell.host, cell.arch, cell.gpu, cell.device_dependent)
+    return test, *place, cell.verdict, failures, cell.fails_run
 
 
 def judge(

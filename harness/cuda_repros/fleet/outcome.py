@@ -33,6 +33,7 @@ class OutcomeReader:
     def outcome_of(self, results: Results) -> Outcome:
         run, end = results.run, results.end
         status, problem = (end.status, end.problem) if end else (2, run.problem)
+        problem = problem or "; ".join(results.machine_findings)
         if status == 0 and (idle := _untested(results)):
             status, problem = 2, idle
         models = Counter(gpu.name for gpu in run.gpus)

@@ -21,6 +21,7 @@ class Failure(msgspec.Struct, frozen=True, gc=False):
     got: str
     want: str = ""
     detail: str = ""
+    varies: bool = False  # Its signature names no value, so another one is no news.
 
 
 class Observation(msgspec.Struct, frozen=True, gc=False):
@@ -36,6 +37,7 @@ class CellResult(msgspec.Struct, tag="cell", kw_only=True, gc=False, omit_defaul
     id: str
     repro: str
     shape: str = ""
+    compiler: str = "nvcc"
     toolkit: str
     host: str
     arch: str
@@ -103,6 +105,8 @@ class End(msgspec.Struct, tag="end"):
     status: int
     seconds: float
     problem: str = ""
+    findings: list[str] = []  # Those of no cell, such as a GPU that is gone.
+    notes: list[str] = []
 
 
 @dataclass
@@ -115,6 +119,10 @@ class Results:
     @property
     def complete(self) -> bool:
         return self.end is not None and len(self.cells) >= self.run.planned
+
+    @property
+    def machine_findings(self) -> list[str]:
+        return self.end.findings if self.end else []
 
 
 class _Versioned(msgspec.Struct):
@@ -155,6 +163,6 @@ def read_results(path: Path) -> Results:
                     cells[record.id, record.gpu] = record
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from error
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise UserError(f"{path}, line {number}: not a line of a results file: {error}") from error
     return Results(path, run, list(cells.values()), end)

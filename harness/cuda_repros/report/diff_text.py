@@ -44,7 +44,8 @@ def difference_text(
             )
             lines += [*_repro_lines(by_repro, titles, every), ""]
     counts = [f"{len(changes):,} {kind}" for kind, changes in kinds.items() if changes]
-    counts += [f"{difference.newly_tested:,} newly tested"] * bool(difference.newly_tested)
+    if difference.newly_tested:
+        counts.append(f"{difference.newly_tested:,} newly tested")
     lines += map(one_line, (*difference.warnings, *difference.problems))
     compared = counted(difference.compared, "cell")
     lines.append(f"{_STATUSES[status]}: {compared} compared; {', '.join(counts) or 'no change'}.")

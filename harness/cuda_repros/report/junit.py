@@ -25,11 +25,16 @@ def junit_report(overview: Overview) -> bytes:
             case = ET.Element("testcase", classname="run", name=clean(results.path.name))
             ET.SubElement(case, "error", message=clean(f"the run is {'; '.join(problems)}"))
             root.append(_suite("run", run, [case]))
+        if findings := results.machine_findings:
+            case = ET.Element("testcase", classname="machine", name=printable(node))
+            ET.SubElement(case, "failure", message=clean("; ".join(findings)))
+            root.append(_suite("machine", run, [case]))
         cases = defaultdict(list)
         for cell in results.cells:
             name = clean(f"{overview.repros[cell.repro].component}.{cell.repro}")
-            where = f" on {node}" * (len(overview.runs) > 1)
-            where += f" GPU {cell.gpu}" * (len(run.gpus) > 1 and cell.gpu >= 0)
+            where = f" on {node}" if len(overview.runs) > 1 else ""
+            if len(run.gpus) > 1 and cell.gpu >= 0:
+                where += f" GPU {cell.gpu}"
             case = ET.Element("testcase", classname=name, name=printable(cell.id + where))
             _add_outcome(case, cell, clean)
             cases[name].append(case)

@@ -30,7 +30,7 @@ def markdown_report(overview: Overview) -> str:
     machines = (describe_machine(results.run) for results in overview.runs)
     parts = [
         "# CUDA toolchain report",
-        f"**{overview.conclusion}**",
+        f"**{text(overview.conclusion)}**",
         "\n".join(f"- {text(line)}" for line in (*overview.problems, overview.totals, *machines)),
     ]
     if overview.findings:

@@ -53,10 +53,10 @@ def short_labels(toolkits: Sequence[str]) -> list[str]:
 
 
 def rank_of(cell: CellResult, about: About) -> int:
+    if cell.fails_run and cell.verdict in ("known", "skipped"):
+        return RANK["regressed"]  # It did better before.
     if cell.verdict != "known":
         return RANK[cell.verdict]
-    if cell.fails_run:
-        return RANK["regressed"]  # It passed in the baseline.
     in_driver = cell.route == "jit" and about.stage == "ptxas"
     return RANK["known-jit" if in_driver else "known"]
 
@@ -69,7 +69,7 @@ def shows_in_grid(cell: CellResult) -> bool:
 def problems_of(results: Results) -> Iterator[str]:
     if not results.complete:
         cells = f"{len(results.cells):,} of {counted(results.run.planned, 'cell')}"
-        yield f"incomplete: it has {cells}" + " and did not finish" * (not results.end)
+        yield f"incomplete: it has {cells}{'' if results.end else ' and did not finish'}"
     if problem := results.run.problem or (results.end and results.end.problem):
         yield f"unusable: {problem}"
 
@@ -78,14 +78,14 @@ def run_labels(runs: Sequence[Results]) -> list[str]:
     """The node's name, with the run's number where several runs share it."""
     nodes = Counter(results.run.node for results in runs)
     return [
-        results.run.node + f" (run {number})" * (nodes[results.run.node] > 1)
-        for number, results in enumerate(runs, start=1)
+        f"{node} (run {number})" if nodes[node] > 1 else node
+        for number, node in enumerate((results.run.node for results in runs), start=1)
     ]
 
 
 def describe_gpus(run: Run) -> str:
     models = Counter(f"{gpu.name} ({gpu.target})" for gpu in run.gpus)
-    return ", ".join(f"{n} x " * (n > 1) + model for model, n in models.items()) or "no GPU"
+    return ", ".join(f"{n} x {name}" if n > 1 else name for name, n in models.items()) or "no GPU"
 
 
 def describe_machine(run: Run) -> str:
@@ -96,7 +96,7 @@ def describe_machine(run: Run) -> str:
 
 def describe_failure(cell: CellResult) -> str:
     return " | ".join(
-        f"{failure.check}: got {failure.got}" + f"; want {failure.want}" * bool(failure.want)
+        f"{failure.check}: got {failure.got}" + (f"; want {failure.want}" if failure.want else "")
         for failure in cell.observation.failures
     )
 
@@ -133,6 +133,11 @@ class Overview:
             for results in runs
             for problem in problems_of(results)
         ]
+        self.machine_findings = [
+            f"On {results.run.node}, {finding}."
+            for results in runs
+            for finding in results.machine_findings
+        ]
 
     @property
     def status(self) -> str:
@@ -140,7 +145,7 @@ class Overview:
             return "INCOMPLETE"
         if self.problems or self.counts["error"]:
             return "ERROR"
-        return "FAILED" if self.findings else "OK"
+        return "FAILED" if self.findings or self.machine_findings else "OK"
 
     @functools.cached_property
     def conclusion(self) -> str:
@@ -148,14 +153,17 @@ class Overview:
         repros = {finding.cells[0].repro for finding in self.findings}
         if failing:
             text = f"findings in {counted(failing, 'cell')} of {counted(len(repros), 'repro')}."
+        elif self.problems:
+            text = "not all was tested."
         else:
-            text = "not all was tested." if self.problems else "all that ran is as expected."
+            text = "" if self.machine_findings else "all that ran is as expected."
         gpu_tested = any(
             cell.gpu >= 0 and cell.verdict not in ("skipped", "error")
             for results in self.runs
             for cell in results.cells
         )
-        return f"{self.status}: {text}" + " NO GPU WAS TESTED." * (not gpu_tested)
+        untested = "" if gpu_tested else "NO GPU WAS TESTED."
+        return " ".join(filter(None, [f"{self.status}:", text, *self.machine_findings, untested]))
 
     @property
     def totals(self) -> str:

@@ -89,7 +89,7 @@ def _column(
 def _columns(overview: Overview, hide: Callable[[str], str]) -> dict[str, object]:
     def failures(given: tuple[Failure, ...]) -> object:
         listed = [
-            {key: _cut(hide(text)) for key, text in msgspec.structs.asdict(failure).items()}
+            {key: _cut(hide(getattr(failure, key))) for key in ("check", "got", "want", "detail")}
             for failure in given[:_MOST_FAILURES]
         ]
         return {"listed": listed, "more": len(given) - len(listed)}

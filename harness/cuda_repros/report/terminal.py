@@ -35,9 +35,10 @@ def grid_lines(overview: Overview) -> list[str]:
 def finding_lines(overview: Overview) -> list[str]:
     lines = []
     for (first, *others), _ in overview.findings[:_FINDINGS_SHOWN]:
-        more = f" and {counted(len(others), 'more cell')}" * bool(others)
+        more = f" and {counted(len(others), 'more cell')}" if others else ""
         lines.append(one_line(f"{first.verdict} {first.id}{more}: {first.reason}"))
-        lines += [f"  {one_line(describe_failure(first), 160)}"] * bool(first.observation.failures)
+        if first.observation.failures:
+            lines.append(f"  {one_line(describe_failure(first), 160)}")
     if (hidden := len(overview.findings) - _FINDINGS_SHOWN) > 0:
         lines.append(f"and {counted(hidden, 'more finding')}: --html shows them all")
     return [*lines, ""] if lines else []

@@ -9,7 +9,7 @@ import pytest
 
 from cuda_repros.model.versions import parse_version
 from cuda_repros.toolchain.find import resolve_toolkit
-from support import call, cli, run_pack
+from support import as_user, call, cli, run_pack
 
 RELEASE = "580.65.06"
 COMPUTE_MODE, WATCHDOG, MPS = (f"FAKE_CUDA_ATTRIBUTE_{number}" for number in (20, 17, 133))
@@ -125,6 +125,11 @@ def no_hardware(machine):
     machine.env["CUDA_REPROS_SYSROOT"] = machine.root / "usr"
 
 
+def wsl(machine):
+    no_hardware(machine)
+    machine.write("usr/dev/dxg", "")
+
+
 def stub_library(machine):
     home = resolve_toolkit("default").nvcc.resolve().parents[1]
     stubs = [*home.glob("*/stubs/libcuda.so"), *home.glob("targets/*/lib/stubs/libcuda.so")]
@@ -159,6 +164,9 @@ FAILURES = [
     ("other-kernel-driver", nouveau, init(100), "blacklist nouveau"),
     ("library-missing", damaged_library, {}, "ldconfig"),
     ("no-hardware", no_hardware, init(100), "GPU node"),
+    ("wsl-driver", wsl, init(100), "driver in Windows"),
+    ("gpu-off-bus", off_bus, {}, "0000:b3:00.0"),
+    ("unexplained", None, {"FAKE_CUDA_LOAD": 999}, "nvidia-bug-report.sh"),
     ("mps-unreachable", None, init(805), "nvidia-cuda-mps-control"),
     ("driver-hangs", None, init("hang", **IMPATIENT), "did not answer in time while starting"),
     ("driver-hangs", None, {"FAKE_CUDA_CONTEXT": "hang", **IMPATIENT}, "while making a context"),
@@ -185,6 +193,15 @@ def test_a_failure_gets_the_same_diagnosis_from_doctor_and_run(
     for text in (ran.output, ran.results.end.problem):
         assert words in text
         assert all(finding[part] in text for part in ("symptom", "cause", "remedy"))
+
+
+@pytest.mark.parametrize(("damage", "env"), [(off_bus, {}), (wsl, init(100))])
+def test_a_dead_gpu_is_red_with_no_option(damage, env, machine, fixture_pack, tmp_path):
+    damage(machine)
+    pack, env = shutil.copytree(fixture_pack, tmp_path / "pack"), machine.env | env
+    for arguments in (["run"], ["run", "--only=builds"], ["health"]):
+        assert call(pack / "cuda-repros", *arguments, env=env).returncode == 2
+    assert call("ctest", cwd=pack, env=env).returncode != 0
 
 
 def test_ctest_prints_the_diagnosis(machine, fixture_pack, tmp_path):
@@ -227,11 +244,8 @@ def test_a_missing_gpu_is_a_note_until_it_is_expected_or_off_the_bus(doctor, mac
 
 def test_a_device_node_that_the_user_may_not_open(machine, fixture_pack):
     (machine.root / "dev/nvidiactl").chmod(0)
-    # Root without its capabilities is held to a file's mode too.
-    as_user = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] * (os.getuid() == 0)
-    done = call(
-        *as_user, fixture_pack / "cuda-repros", "doctor", "--json", env=machine.env | init(100)
-    )
+    command = as_user(fixture_pack / "cuda-repros", "doctor", "--json")
+    done = call(*command, env=machine.env | init(100))
     assert findings(done) == ["device-node-denied"]
 
 

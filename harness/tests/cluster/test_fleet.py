@@ -28,10 +28,12 @@ def slurm_cluster():
 
 
 @pytest.fixture
-def cluster(slurm_cluster):
+def cluster(slurm_cluster, state):
     """Each node has two GPUs, on which the known bug `b` shows."""
     for node in NODES:
         slurm_cluster.set_variables(node, FAKE_CUDA_GPUS="90,90", FAKE_CUDA_AS_b="wrong")
+        # They have one host name between them, and so cannot share a home.
+        slurm_cluster.set_variables(node, XDG_STATE_HOME=state / node)
     yield slurm_cluster
     slurm_cluster.reset()
 
@@ -172,6 +174,17 @@ def test_each_node_is_held_to_its_own_baseline(cluster, fleet, tmp_path):
     assert "Not ready:    n1 (1 node)" in done.stdout
     assert "it passed in the baseline" in done.stdout
     assert "The baseline has no complete run of n3" in done.stderr
+
+
+def test_each_node_is_held_to_its_own_past_with_no_option(cluster, fleet, fixture_pack, state):
+    cluster.set_variables("n1", FAKE_CUDA_AS_b="right")
+    assert fleet("--nodes=n[1-2]", "-o", "before").returncode == 0
+    cluster.set_variables("n1", FAKE_CUDA_AS_b="wrong")
+    done = fleet("--nodes=n[1-2]")
+    assert "Not ready:    n1 (1 node)" in done.stdout
+    assert "it passed here before" in done.stdout
+    cli("accept", "--pack", fixture_pack, env={"XDG_STATE_HOME": state / "n1"})
+    assert fleet("--nodes=n[1-2]", "-o", "accepted").returncode == 0
 
 
 def test_a_sites_expectations_reach_the_nodes(cluster, fleet, tmp_path):

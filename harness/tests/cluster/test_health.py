@@ -54,7 +54,7 @@ def test_a_finding_names_its_gpu_and_repro(health):
     ("options", "env", "words"),
     [
         ([], {"FAKE_CUDA_INIT": 100, "CUDA_REPROS_SYSROOT": "/absent"}, "a GPU is required"),
-        ([], {"FAKE_CUDA_GPUS": "90,75"}, "no cell could run on GPU 1"),
+        ([], {"FAKE_CUDA_GPUS": "90,75"}, "holds no SASS for GPU 1"),
         (["--expect-gpus=2"], {}, "expected 2 GPUs, and found 1"),
         ([], {"FAKE_CUDA_INIT": 802}, "Remedy: install the fabric manager"),
         ([], {"FAKE_CUDA_AS_c": 214}, "GPU 0: "),
@@ -66,6 +66,21 @@ def test_a_gpu_that_was_not_tested_is_an_error(health, options, env, words):
     status, line = health(*options, **env)
     assert (status, line[:7]) == (2, "ERROR: ")
     assert words in line
+
+
+@pytest.mark.parametrize(
+    ("env", "words"),
+    [
+        ({"CUDA_REPROS_EXPECT_GPUS": 2}, "expected 2 GPUs"),
+        ({"CUDA_REPROS_BASELINE": "/absent"}, "/absent"),
+        ({"CUDA_REPROS_BASELINE": ""}, "CUDA_REPROS_BASELINE is empty"),
+        ({"FAKE_CUDA_GPUS": 100}, "holds no SASS for GPU 0 (sm_100)"),
+        ({"CUDA_REPROS_NO_GPU": 1, "FAKE_CUDA_INIT": 802}, "fabric manager"),
+    ],
+)
+def test_it_takes_the_variables_of_a_run_and_needs_sass(health, env, words):
+    status, line = health(**env)
+    assert (status, words in line) == (2, True)
 
 
 def test_the_deadline_ends_the_check_and_its_workers(health, tmp_path):
@@ -84,4 +99,4 @@ def test_the_runner_passes_its_options_on(fixture_pack, fake_gpu, tmp_path):
     env = fake_gpu | {"FAKE_CUDA_AS_b": "wrong"}
     done = cli("health", "--pack", fixture_pack, "--baseline", before, env=env)
     assert done.returncode == 1
-    assert done.stdout.startswith("FAILED: GPU 0: b passed in the baseline")
+    assert done.stdout.startswith("FAILED: GPU 0: b passed before")

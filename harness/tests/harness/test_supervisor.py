@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from cuda_repros.model.results import read_results
-from support import build, call, run_pack, write_repro
+from support import build, call, cli, run_pack, write_kernel_repro, write_repro
 
 WATCHDOG, COMPUTE_MODE, MPS = (f"FAKE_CUDA_ATTRIBUTE_{number}" for number in (17, 20, 133))
 
@@ -26,7 +26,7 @@ def run(fixture_pack, fake_gpu, tmp_path):
 
 
 def test_healthy_machine_is_green_and_names_its_known_bugs(run):
-    ran = run()
+    ran = run("--all")
     assert ran.status == 0
     assert [ran.verdicts(name) for name in "abcd"] == [{"pass"}, {"known"}, {"pass"}, {"pass"}]
     assert "b: Title of b" in ran.output
@@ -104,7 +104,10 @@ def test_a_finding_shows_got_want_and_a_rerun_command_that_works(run, fake_gpu):
 
 def test_a_jit_that_alone_is_wrong_is_blamed(run):
     assert "JIT" not in run().output
-    output = run(env={"FAKE_CUDA_JIT_AS_a": "wrong"}).output
+    assert (
+        "the driver gets 1 repro wrong from PTX" in run(env={"FAKE_CUDA_JIT_AS_a": "wrong"}).output
+    )
+    output = run("--all", env={"FAKE_CUDA_JIT_AS_a": "wrong"}).output
     assert "SASS is right, and the driver's JIT (CUDA 13.0) is at fault, in:\n  a, built" in output
     assert "-gencode arch=compute_90,code=sm_90" in output
 
@@ -148,6 +151,26 @@ def test_a_baseline_that_could_hide_a_move_is_refused(run, tmp_path):
     assert (ran.status, "some of its cells are missing" in ran.output) == (2, True)
 
 
+@pytest.mark.parametrize(
+    ("option", "words"), [("--no-gpu", "a run with no GPU"), ("--only=a", "a filtered run")]
+)
+def test_a_baseline_that_would_check_nothing_is_refused(run, tmp_path, option, words):
+    baseline = run(option).results.path.rename(tmp_path / "before.jsonl")
+    ran = run("--baseline", baseline)
+    assert (ran.status, words in ran.output) == (2, True)
+    assert run("--baseline", baseline, option).status == 0
+
+
+def test_a_baseline_says_how_many_cells_it_could_not_check(run, tmp_path):
+    baseline = run("--no-faults").results.path.rename(tmp_path / "before.jsonl")
+    assert "the baseline has no result for 2 cells" in run("--baseline", baseline).output
+
+
+def test_an_empty_variable_does_not_switch_a_check_off(run):
+    ran = run(env={"CUDA_REPROS_BASELINE": ""})
+    assert (ran.status, "CUDA_REPROS_BASELINE is empty" in ran.output) == (2, True)
+
+
 def test_a_baseline_is_never_overwritten(run):
     results = run().results.path
     before = results.read_bytes()
@@ -169,32 +192,57 @@ def test_every_gpu_is_tested(run):
     assert run("--expect-gpus", "2").status == 2
 
 
-def test_code_that_a_gpu_cannot_execute_is_skipped(run):
-    ran = run(env={"FAKE_CUDA_GPUS": "100"})
-    assert ran.status == 0
-    assert (ran.verdicts("a", "sass"), ran.verdicts("a", "jit")) == ({"skipped"}, {"pass"})
+@pytest.mark.parametrize("gpus", ["100", "90,80"])
+def test_a_gpu_for_which_the_pack_has_no_sass_is_not_green(run, gpus):
+    ran = run(env={"FAKE_CUDA_GPUS": gpus})
+    assert (ran.status, "skipped" in ran.verdicts("a", "sass")) == (2, True)
+    assert f"build it with --arch sm_{gpus.rpartition(',')[2]}" in ran.output
 
 
-@pytest.mark.parametrize("env", [{"FAKE_CUDA_GPUS": "90,80"}, {"FAKE_CUDA_VERSION": "11080"}])
-def test_a_gpu_on_which_nothing_ran_is_not_green(run, env):
-    ran = run(env=env)
+def test_a_gpu_on_which_nothing_ran_is_not_green(run):
+    ran = run(env={"FAKE_CUDA_VERSION": "11080"})
     assert ran.status == 2
     assert "no cell could run on GPU" in ran.output
 
 
 @pytest.mark.parametrize(("arguments", "env"), [(["--no-faults"], {}), ([], {MPS: "1"})])
 def test_faulting_cells_can_be_left_out(run, arguments, env):
-    ran = run(*arguments, env=env)
+    ran = run("--all", *arguments, env=env)
     assert (ran.status, ran.verdicts("d"), ran.verdicts("a")) == (0, {"skipped"}, {"pass"})
     assert "may fault" in ran.output
 
 
-def test_with_no_hardware_compile_repros_run_and_the_summary_says_so(run, no_gpu):
+def test_a_pack_for_a_named_gpu_needs_one_unless_told(run, no_gpu):
     ran = run(env=no_gpu)
-    assert (ran.status, ran.verdicts("builds"), ran.verdicts("a")) == (0, {"pass"}, {"skipped"})
-    assert "NO GPU WAS TESTED" in ran.output
-    assert run("--require-gpu", env=no_gpu).status == 2
-    assert run("--only", "a", env=no_gpu).status == 2
+    assert (ran.status, "--no-gpu" in ran.output) == (2, True)
+    for ran in (run("--no-gpu", env=no_gpu), run(env={"CUDA_REPROS_NO_GPU": 1})):
+        assert (ran.status, ran.verdicts("builds"), ran.verdicts("a")) == (0, {"pass"}, {"skipped"})
+        assert "NO GPU WAS TESTED" in ran.output
+    assert run("--no-gpu", "--require-gpu", env=no_gpu).status == 2
+    assert run("--no-gpu", "--only", "a", env=no_gpu).status == 2
+
+
+def test_a_plain_first_run_with_no_hardware_is_green_and_says_so(no_gpu, fake_gpu, tmp_path):
+    write_kernel_repro(tmp_path, "a")
+    write_repro(tmp_path, "builds", "int x;\n", settings='flags = ["-ptx"]')
+    options = ["--catalogue", tmp_path, "--only", "fixture/*"]
+    done = cli("run", *options, env=no_gpu)
+    assert (done.returncode, "NO GPU WAS TESTED" in done.stdout) == (0, True)
+    assert cli("build", "-o", tmp_path / "detected", *options, env=fake_gpu).returncode == 0
+    assert cli("run", "--pack", tmp_path / "detected", env=no_gpu).returncode == 2
+    assert cli("run", "--pack", tmp_path / "detected", "--no-gpu", env=no_gpu).returncode == 0
+
+
+def test_an_overridden_variable_is_named(run):
+    assert "overrode" not in run(env={"CUDA_DISABLE_PTX_JIT": 0}).output
+    assert "overrode CUDA_DISABLE_PTX_JIT=1" in run(env={"CUDA_DISABLE_PTX_JIT": 1}).output
+
+
+def test_results_replace_no_other_file(fixture_pack, fake_gpu, tmp_path):
+    (tmp_path / "notes").write_text('{"format": 1}\n')
+    done = call(fixture_pack / "cuda-repros", "run", "--results", tmp_path / "notes", env=fake_gpu)
+    assert (done.returncode, "is not a results file" in done.stderr) == (2, True)
+    assert (tmp_path / "notes").read_text() == '{"format": 1}\n'
 
 
 @pytest.mark.parametrize(

@@ -68,12 +68,21 @@ def ruling(observation, *, control=PASSED, layers=(BUG,), **axes):
         (KNOWN_WAY, {"toolkit": "12.5.82"}, "known*"),
         (KNOWN_WAY, {"toolkit": "12.2.140"}, "known*"),
         (OTHER_VALUE, {"toolkit": "12.2.140"}, "changed"),
-        (OTHER_VALUE, {"target": "sm_80"}, "known*"),
-        (OTHER_VALUE, {"host": "gcc-13"}, "known*"),
+        (KNOWN_WAY, {"target": "sm_80", "host": "gcc-13"}, "known*"),
+        (OTHER_VALUE, {"target": "sm_80"}, "changed"),
+        (OTHER_VALUE, {"host": "gcc-13"}, "changed"),
+        (OTHER_VALUE, {"target": "sm_80", "device_dependent": True}, "known*"),
+        (failed(("second", "1")), {"target": "sm_80", "device_dependent": True}, "changed"),
         (failed(("second", "1")), {"target": "sm_80"}, "changed"),
         (KNOWN_WAY, {"toolkit": "13.2.51"}, "regressed"),
         (KNOWN_WAY, {"toolkit": "13.2.51", "flags": "mine"}, "regressed"),
-        (KNOWN_WAY, {"toolkit": "13.2.51", "target": "sm_80"}, "known*"),
+        (KNOWN_WAY, {"toolkit": "13.2.51", "target": "sm_80"}, "regressed"),
+        (KNOWN_WAY, {"toolkit": "13.0.88", "target": "sm_80"}, "regressed"),
+        (KNOWN_WAY, {"toolkit": "13.0.88", "host": "gcc-13"}, "regressed"),
+        (KNOWN_WAY, {"toolkit": "12.8.93", "target": "sm_80"}, "known*"),
+        (KNOWN_WAY, {"toolkit": "12.0.76", "target": "sm_80"}, "known*"),
+        (KNOWN_WAY, {"route": "jit", "driver": "13.1", "target": "sm_80"}, "regressed"),
+        (KNOWN_WAY, {"route": "jit", "toolkit": "13.0.88", "target": "sm_80"}, "known*"),
         # Through the JIT, the driver decides.
         (KNOWN_WAY, {"route": "jit", "toolkit": "12.0.76"}, "known"),
         (KNOWN_WAY, {"route": "jit", "driver": "12.8"}, "known*"),
@@ -83,6 +92,42 @@ def ruling(observation, *, control=PASSED, layers=(BUG,), **axes):
 )
 def test_verdict(observation, axes, wanted):
     assert ruling(observation, **axes) == wanted
+
+
+@pytest.mark.parametrize(
+    ("stage", "host", "wanted"),
+    [
+        ("host-compiler", "gcc-13", "known*"),
+        ("host-compiler", "gcc-12", "changed"),
+        ("ptxas", "gcc-13", "changed"),
+    ],
+)
+def test_another_host_compiler_may_word_a_rejection_in_its_own_way(stage, host, wanted):
+    rejection = Expectation([Signature(f"build/{stage}", got="no")], BUG.fails, BUG.measured)
+    assert ruling(failed((f"build/{stage}", "never")), layers=[rejection], host=host) == wanted
+
+
+@pytest.mark.parametrize(("toolkit", "wanted"), [("12.4", "regressed"), ("12.5", "known*")])
+def test_a_bug_that_came_back_may_have_done_so_on_an_unmeasured_version(toolkit, wanted):
+    twice = Expectation(
+        BUG.signature,
+        [Conditions(toolkit=["12.0", "12.6"])],
+        [Conditions(target="sm_90", toolkit=["12.0", "12.4", "12.6"])],
+    )
+    assert ruling(KNOWN_WAY, layers=[twice], toolkit=toolkit, target="sm_80") == wanted
+
+
+def test_a_toolkit_that_dropped_the_affected_architecture_has_fixed_nothing():
+    old_code = Expectation(
+        BUG.signature,
+        [Conditions(arch="sm_50", toolkit="12.6")],
+        [
+            Conditions(target="sm_90", arch=["sm_50", "sm_90"], toolkit="12.6"),
+            Conditions(target="sm_90", arch="sm_90", toolkit="13.0"),
+        ],
+    )
+    point = {"toolkit": "13.0.88", "target": "sm_75", "arch": "sm_75"}
+    assert ruling(KNOWN_WAY, layers=[old_code], **point) == "known*"
 
 
 def test_a_repro_with_no_known_failure_regresses_anywhere():
@@ -103,7 +148,9 @@ def test_a_site_is_consulted_first_and_only_where_it_speaks():
     assert ruling(OTHER_VALUE, layers=[site, BUG]) == "changed"
 
 
-@pytest.mark.parametrize("pattern", ["(", r"\d+"])
+@pytest.mark.parametrize(
+    "pattern", ["(", r"\d+", r"(a*)\1", "((a{255}){255}){255}", "a" + "+" * 40, "(" * 9999]
+)
 def test_a_bad_pattern_is_refused_by_name(pattern):
     with pytest.raises(UserError, match="expectation of bug"):
         ruling(KNOWN_WAY, layers=[Expectation([Signature("out", matches=pattern)])])

@@ -2,11 +2,14 @@ import json
 
 import pytest
 
-from cuda_repros.model.results import CompilerInfo, Driver, Gpu
+from cuda_repros.model.results import CompilerInfo, Driver, Failure, Gpu, Observation
 from cuda_repros.report.diff import compare
 from support.results import cell, invoke, results
 
 STEADY = cell("pass", "steady")
+UNSTEADY = cell(
+    "known", observation=Observation("fail", failures=(Failure("out", "8", varies=True),))
+)
 KINDS = ("newly_failing", "changed", "new_errors", "vanished", "newly_fixed")
 
 
@@ -21,7 +24,8 @@ def kinds(difference):
         (cell("pass"), cell("regressed"), "newly_failing", 1),
         (cell("pass"), cell("known"), "newly_failing", 1),
         (cell("known"), cell("fixed"), "newly_fixed", 0),
-        (cell("known"), cell("known", got="8"), None, 0),
+        (cell("known"), cell("known", got="8"), "changed", 1),
+        (cell("known"), UNSTEADY, None, 0),
         (cell("known"), cell("known", check="time"), "changed", 1),
         (cell("known"), cell("changed"), "changed", 1),
         (cell("regressed"), cell("regressed"), None, 0),
@@ -39,7 +43,7 @@ def kinds(difference):
 )
 def test_each_move_of_a_cell(old, new, kind, status):
     difference = compare(*(results([STEADY, *filter(None, [one])]) for one in (old, new)))
-    assert kinds(difference) == [kind] * bool(kind)
+    assert kinds(difference) == ([kind] if kind else [])
     assert difference.exit_status(strict=False) == status
     assert bool(difference.exit_status(strict=True)) == bool(kind)
 
@@ -51,6 +55,17 @@ def test_gpus_are_followed_when_one_falls_off_the_bus():
     difference = compare(old, new)
     assert kinds(difference) == ["vanished"]
     assert difference.vanished[0].gpu == "the former GPU 0"
+
+
+def test_a_replaced_gpu_meets_its_successor_and_the_other_one_itself():
+    def run(first, second, verdicts):
+        gpus = [Gpu(0, "H100", "sm_90", first), Gpu(1, "H100", "sm_90", second)]
+        return results([cell(one, gpu=gpu) for gpu, one in enumerate(verdicts)], gpus=gpus)
+
+    old = run("a", "b", ["pass", "known"])
+    assert kinds(compare(old, run("b", "c", ["known", "pass"]))) == []
+    (change,) = compare(old, run("b", "c", ["known", "known"])).newly_failing
+    assert change.gpu == "GPU 1 (was 0)"
 
 
 def test_cells_pair_up_across_a_new_toolkit_host_compiler_and_gpu():

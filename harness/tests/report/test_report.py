@@ -143,3 +143,12 @@ def test_json_loses_no_text_in_an_ascii_locale(tmp_path):
     results([cell("pass")], tmp_path / "run.jsonl", problem="café")
     done = cli("report", tmp_path / "run.jsonl", "--json", env={"PYTHONIOENCODING": "ascii"})
     assert "café" in json.loads(done.stdout)["problems"][0]
+
+
+@pytest.mark.parametrize("option", ["--html", "--junit", "--markdown"])
+def test_a_report_replaces_a_report_and_nothing_else(tmp_path, option):
+    given, report = results([cell("pass")], tmp_path / "r.jsonl").path, tmp_path / "report"
+    assert [invoke("report", given, option, report).exit_code for _ in range(2)] == [0, 0]
+    report.write_text("# My notes\n")
+    assert "is not a report" in str(invoke("report", given, option, report).exception)
+    assert report.read_text() == "# My notes\n"

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,6 +31,13 @@ def call(*command, env=None, cwd=None):
         text=True,
         check=False,
     )
+
+
+def as_user(*command):
+    """Root without its capabilities is held to a file's mode too."""
+    if os.getuid() != 0:
+        return command
+    return ("setpriv", "--bounding-set=-all", "--inh-caps=-all", *command)
 
 
 def cli(*arguments, env=None, cwd=None):
@@ -84,7 +92,10 @@ class Ran:
 
 
 def run_pack(pack, results, *arguments, env=None):
-    done = call(pack / "cuda-repros", "run", "--results", results, *arguments, env=env)
+    """With a memory of its own, unless `env` names one."""
+    with tempfile.TemporaryDirectory() as state:
+        env = {"XDG_STATE_HOME": state} | (env or {})
+        done = call(pack / "cuda-repros", "run", "--results", results, *arguments, env=env)
     written = results.exists() and results.stat().st_size
     return Ran(
         done.returncode, done.stdout + done.stderr, read_results(results) if written else None

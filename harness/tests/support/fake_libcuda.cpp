@@ -2,6 +2,7 @@
 //
 //   FAKE_CUDA_GPUS         capabilities, such as "90,80" (default "90")
 //   FAKE_CUDA_NAME         of every GPU
+//   FAKE_CUDA_FIRST_UUID   the first GPU's, a number; the others count on (default 1)
 //   FAKE_CUDA_VERSION      default 13000
 //   FAKE_CUDA_INIT         an error number, "hang" or "crash" for cuInit
 //   FAKE_CUDA_CONTEXT      the same for making a context
@@ -13,6 +14,7 @@
 #include <cuda.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
@@ -87,6 +89,9 @@ CUresult cuGetErrorName(CUresult /*error*/, const char** name) {
 
 CUresult cuDeviceGetCount(int* count) {
   *count = static_cast<int>(capabilities().size());
+  if (const char* visible = std::getenv("CUDA_VISIBLE_DEVICES")) {
+    *count = std::min(*count, static_cast<int>(std::ranges::count(std::string(visible), ',')) + 1);
+  }
   return CUDA_SUCCESS;
 }
 
@@ -101,7 +106,7 @@ CUresult cuDeviceGetName(char* name, int length, CUdevice /*device*/) {
 }
 
 CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice device) {
-  std::memset(uuid, device + 1, sizeof *uuid);
+  std::memset(uuid, device + std::stoi(setting("FIRST_UUID", "1")), sizeof *uuid);
   return CUDA_SUCCESS;
 }
 

@@ -144,6 +144,11 @@ std::optional<Finding> absent_driver(const Examination& seen) {
     return problem("no-hardware", "no NVIDIA GPU is on the PCI bus, and no driver is in /dev",
                    "run on a GPU node; give a container the GPUs, as with `docker run --gpus all`");
   }
+  if (is_wsl()) {
+    return problem("wsl-driver", "under WSL the driver is Windows's, and it does not answer",
+                   "install NVIDIA's driver in Windows and none inside Linux, then run "
+                   "`wsl --shutdown`");
+  }
   const auto taken = [](const PciGpu& gpu) {
     return !gpu.driver.empty() && gpu.driver != "nvidia";
   };
@@ -158,7 +163,7 @@ std::optional<Finding> absent_driver(const Examination& seen) {
                    "run `modprobe nvidia` as root; if that fails, `dkms status` and `dmesg` say "
                    "whether it was built and signed for this kernel");
   }
-  if (seen.machine.driver.library.empty() && seen.machine.problem.starts_with("libcuda")) {
+  if (seen.machine.driver.library.empty()) {
     return problem("library-missing", "the driver's libcuda.so.1 is missing or damaged",
                    "install the driver's CUDA libraries and run ldconfig; a container must mount "
                    "them from the host");
@@ -236,9 +241,7 @@ Finding explain_start(const Examination& seen) {
   const int status = seen.machine.status;
   if (auto finding = explain_status(status, seen)) return *finding;
   if (auto finding = gpu_off_bus(seen.host)) return *finding;
-  if (seen.machine.problem.find(Exit{0, 0, true}.describe()) != std::string::npos) {
-    return stuck_driver();
-  }
+  if (seen.machine.hung) return stuck_driver();
   if (auto finding = absent_driver(seen)) return *finding;
   // A hidden GPU stops the driver before it loads nvidia-uvm, so that file proves nothing here.
   if (auto finding = hidden_gpus(seen.machine); finding && status == CUDA_ERROR_NO_DEVICE) {
@@ -351,9 +354,9 @@ void add_toolkit_notes(std::vector<Finding>& findings, const DriverInfo& driver,
 
 }  // namespace
 
-Examination examine(const Machine& machine) {
+Examination examine(const Machine& machine, bool try_kernels) {
   Examination seen{machine, survey_host(std::min(survey_limit, driver_deadline())), {}};
-  if (machine.problem.empty()) seen.trials = try_gpus(machine.gpus);
+  if (try_kernels && machine.problem.empty()) seen.trials = try_gpus(machine.gpus);
   return seen;
 }
 
@@ -368,15 +371,16 @@ std::vector<Finding> diagnose(const Examination& seen, int expect_gpus,
   return findings;
 }
 
-std::string with_diagnosis(const std::string& problem, const Machine& machine, int expect_gpus) {
-  if (problem.empty()) return problem;
-  const auto findings = diagnose(examine(machine), expect_gpus, {});
+std::string with_diagnosis(const std::string& problem, const Examination& seen, int expect_gpus) {
+  const auto findings = diagnose(seen, expect_gpus, {});
   if (findings.empty() || !findings.front().is_problem) return problem;
   const Finding& first = findings.front();
+  const Machine& machine = seen.machine;
   const bool too_few = machine.problem.empty() && std::cmp_less(machine.gpus.size(), expect_gpus);
   const bool said = too_few || problem.find(first.symptom) != std::string::npos;
-  return problem + (said ? "" : ". " + first.symptom) + ". Cause: " + first.cause +
-         ". Remedy: " + first.remedy;
+  std::string text = problem;
+  if (!said) text += (text.empty() ? "" : ". ") + first.symptom;
+  return text + ". Cause: " + first.cause + ". Remedy: " + first.remedy;
 }
 
 std::string origin_of(const std::string& library) {

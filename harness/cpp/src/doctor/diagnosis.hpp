@@ -20,14 +20,14 @@ struct Finding {
   bool is_problem = true;  // Else a note: the machine works.
 };
 
-Examination examine(const Machine& machine);
+Examination examine(const Machine& machine, bool try_kernels = true);
 
 /// Problems first. `toolkits` are versions whose code is meant to run here.
 std::vector<Finding> diagnose(const Examination& seen, int expect_gpus,
                               const std::vector<std::string>& toolkits);
 
-/// A run's `problem`, followed by the cause and remedy that `doctor` would give, if it has any.
-std::string with_diagnosis(const std::string& problem, const Machine& machine, int expect_gpus);
+/// A run's `problem`, which may be empty, and then the first problem that `doctor` would name.
+std::string with_diagnosis(const std::string& problem, const Examination& seen, int expect_gpus);
 
 /// How the loader came to choose this libcuda.
 std::string origin_of(const std::string& library);

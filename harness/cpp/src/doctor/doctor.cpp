@@ -6,7 +6,7 @@
 #include <iomanip>
 
 #include "doctor/diagnosis.hpp"
-#include "gpu/probe.hpp"
+#include "gpu/trial_driver.hpp"
 #include "model/json.hpp"
 #include "model/pack.hpp"
 #include "system/pattern.hpp"
@@ -149,9 +149,17 @@ int run_doctor(std::ostream& out, DoctorOptions options) {
   add_pack(report.toolkits, report.findings);
   std::ranges::sort(report.toolkits, {}, parse_version);
   report.toolkits.erase(std::ranges::unique(report.toolkits).begin(), report.toolkits.end());
-  report.seen = examine(probe_machine());
+  report.seen = examine(probe_machine_with(options.driver));
   for (Finding& finding : diagnose(report.seen, options.expect_gpus, report.toolkits)) {
     report.findings.push_back(std::move(finding));
+  }
+  if (!options.driver.empty()) {
+    std::erase_if(report.findings,
+                  [](const Finding& finding) { return finding.id == "forward-compatibility"; });
+    report.findings.push_back(
+        {"trial-driver", "the kernel module was not tested",
+         "--driver replaces only the libraries, and the installed module serves them",
+         "run again after the real upgrade", false});
   }
   report.status = std::ranges::any_of(report.findings, &Finding::is_problem) ? 2 : 0;
   if (options.json) {

@@ -9,6 +9,7 @@ namespace repro {
 
 struct DoctorOptions {
   std::vector<std::string> toolkits;  // Versions to judge, besides the pack's.
+  std::string driver;                 // A folder of libraries to use, and not the installed ones.
   int expect_gpus = 0;
   bool json = false;
 };

@@ -13,11 +13,18 @@
 namespace repro {
 namespace {
 
-bool has_nvidia_hardware() {
+bool exists(const char* absolute) {
   std::error_code absent;
-  return !nvidia_pci_devices(pci_class_gpu).empty() ||
-         fs::exists(system_path("/dev/nvidiactl"), absent) ||
-         fs::exists(system_path("/proc/driver/nvidia"), absent);
+  return fs::exists(system_path(absolute), absent);
+}
+
+bool has_nvidia_hardware(const DriverInfo& driver) {
+  const bool on_jetson = exists("/dev/nvgpu") || exists("/dev/nvhost-gpu");
+  // WSL has this device for any maker's GPU, and Windows puts libcuda there only for NVIDIA's.
+  const bool through_wsl =
+      is_wsl() && (!driver.library.empty() || exists("/usr/lib/wsl/lib/libcuda.so.1"));
+  return on_jetson || through_wsl || exists("/dev/nvidiactl") || exists("/proc/driver/nvidia") ||
+         !nvidia_pci_devices(pci_class_gpu).empty();
 }
 
 std::string format_uuid(const CUuuid& uuid) {
@@ -64,6 +71,8 @@ GpuInfo describe_gpu(int index) {
 }
 
 fs::path system_path(const char* absolute) { return environment("CUDA_REPROS_SYSROOT") + absolute; }
+
+bool is_wsl() { return exists("/dev/dxg"); }
 
 std::string first_line(const fs::path& file) {
   std::string line;
@@ -127,13 +136,16 @@ Machine probe_machine() {
   while (machine.gpus.empty() && machine.problem.empty()) {
     const auto line = child.read_line(deadline);
     if (!line) {
-      machine.problem = "the driver " + child.finish(deadline).describe() + " while starting";
+      const Exit exit = child.finish(deadline);
+      machine.problem = "the driver " + exit.describe() + " while starting";
+      machine.hung = exit.timed_out;
       machine.hardware = true;  // With no GPU behind it, a driver answers at once.
       break;
     }
     machine = Json::parse(*line);
   }
-  machine.hardware = machine.hardware || !machine.gpus.empty() || has_nvidia_hardware();
+  machine.hardware =
+      machine.hardware || !machine.gpus.empty() || has_nvidia_hardware(machine.driver);
   return machine;
 }
 

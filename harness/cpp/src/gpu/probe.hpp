@@ -21,6 +21,8 @@ GpuInfo describe_gpu(int index);
 std::chrono::seconds driver_deadline();
 /// A path under /dev, /proc or /sys; below CUDA_REPROS_SYSROOT if that is set.
 fs::path system_path(const char* absolute);
+/// Whether GPUs come through Windows, with no kernel module and no PCI device here.
+bool is_wsl();
 /// Empty if the file cannot be read.
 std::string first_line(const fs::path& file);
 

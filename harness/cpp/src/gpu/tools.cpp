@@ -64,7 +64,8 @@ Tool prove_tool(const std::string& name, const Variables& variables) {
   const Pattern proof(is_debugger ? "Breakpoint 1, .*canary.*thread \\(0,0,0\\).*exited normally"
                                   : "Invalid __global__ write of size 4");
   if (!proof.find_in(run.output)) {
-    tool.obstacle = name + failed_canary + " and " + run.exit.describe() +
+    tool.broken = true;
+    tool.obstacle = name + " does not work here: it failed its canary and " + run.exit.describe() +
                     ", last saying: " + last_line(run.output);
   }
   banner.finish(Clock::now() + driver_deadline());

@@ -11,12 +11,10 @@ namespace repro {
 inline const std::string sanitizer_name = "compute-sanitizer";
 inline const std::string debugger_name = "cuda-gdb";
 
-/// In the obstacle of a tool that is installed, and broken.
-inline const std::string failed_canary = " does not work here: it failed its canary";
-
 struct Tool {
   std::string name, path, version;
   std::string obstacle;  // Why it cannot be used here.
+  bool broken = false;   // It is installed, and failed its canary.
 };
 
 /// Finds the tool, and runs its canary on the first GPU that these variables leave visible.

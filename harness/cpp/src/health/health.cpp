@@ -9,30 +9,28 @@
 #include <set>
 #include <sstream>
 
+#include "system/words.hpp"
+
 namespace repro {
 namespace {
 
 constexpr std::size_t names_shown = 3;
 
-const std::string left_out = "left out of a health check: ";
-
-std::string reason_to_leave_out(const Cell& cell, const About& about) {
+std::optional<Observation> leave_out(const Cell& cell, const About& about) {
+  const auto because = [](Cause cause) {
+    return Observation::skipped("left out of a health check: " + name_of(cause), cause);
+  };
   // What the compiler did is the same on every node, and no reason to drain one.
-  if (!cell.needs_gpu() || cell.build.status == "failed") return left_out + "host-only";
-  if (cell.faults) return left_out + "faulting";
-  if (about.effect == "hang") return left_out + "hanging";
-  return cell.tool.empty() ? "" : left_out + "slow-tool";
+  if (!cell.needs_gpu() || cell.build.status == "failed") return because(Cause::host_only);
+  if (cell.faults) return because(Cause::faulting);
+  if (about.effect == "hang") return because(Cause::hanging);
+  if (!cell.tool.empty()) return because(Cause::slow_tool);
+  return std::nullopt;
 }
 
-std::string some_of(const std::set<std::string>& names) {
-  std::string text;
-  std::size_t shown = 0;
-  for (const std::string& name : names) {
-    if (shown == names_shown)
-      return text + " and " + std::to_string(names.size() - shown) + " more";
-    text += (shown++ == 0 ? "" : ", ") + name;
-  }
-  return text;
+std::string what_got_worse(const CellResult& cell) {
+  if (cell.move == Move::vanished) return "no longer runs";
+  return cell.move == Move::changed ? "fails otherwise than before" : "passed before";
 }
 
 // Such as "GPU 1, GPU 3: max3-drops-negation regressed"; empty if nothing fails the run.
@@ -46,13 +44,12 @@ std::string describe_failures(const Results& results) {
     if (cell.verdict == Verdict::error) {
       error = cell.reason;
     } else {
-      const bool is_new = cell.verdict == Verdict::known;
-      failures.insert(cell.repro + ' ' +
-                      (is_new ? "passed in the baseline" : name_of(cell.verdict)));
+      const bool by_past = cell.verdict == Verdict::known || cell.verdict == Verdict::skipped;
+      failures.insert(cell.repro + ' ' + (by_past ? what_got_worse(cell) : name_of(cell.verdict)));
     }
   }
   if (gpus.empty()) return {};
-  return some_of(gpus) + ": " + some_of(failures) +
+  return some_of(gpus, names_shown) + ": " + some_of(failures, names_shown) +
          (failures.empty() || error.empty() ? "" : "; ") + error;
 }
 
@@ -63,37 +60,39 @@ std::string describe_coverage(const Results& results) {
   for (const CellResult& cell : results.cells) {
     if (cell.verdict == Verdict::known) known.insert(cell.repro);
     if (cell.verdict == Verdict::skipped) {
-      const bool by_choice = cell.reason.starts_with(left_out);
-      ++omitted[by_choice ? cell.reason.substr(left_out.size()) : "unrunnable"];
+      ++omitted[cell.observation.left_out() ? name_of(cell.observation.cause) : "unrunnable"];
     } else if (cell.verdict != Verdict::error) {
       ++ran;
     }
   }
   const RunStart& start = results.start;
   std::ostringstream text;
-  text << ran << " cells ran on " << start.gpus.size()
-       << (start.gpus.size() == 1 ? " GPU" : " GPUs") << " in " << std::fixed
+  text << ran << " cells ran on " << counted(start.gpus.size(), "GPU") << " in " << std::fixed
        << std::setprecision(1) << results.end.value_or(RunEnd{}).seconds << " s, driver "
-       << (start.driver.release.empty() ? "for CUDA " + start.driver.cuda : start.driver.release)
-       << "; known bugs: " << known.size();
+       << start.driver.name() << "; known bugs: " << known.size();
   for (const char* separator = "; cells left out: "; const auto& [reason, count] : omitted) {
     text << std::exchange(separator, ", ") << count << ' ' << reason;
   }
   return text.str();
 }
 
-int answer(int status, std::string text) {
-  std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' '; }, ' ');
+int answer(int status, const std::string& text) {
   constexpr std::array words{"OK: ", "FAILED: ", "ERROR: "};
-  std::cout << words.at(status) << text << '\n' << std::flush;
+  std::cout << words.at(status) << one_line(text) << '\n' << std::flush;
   return status;
 }
 
 int conclude(const Results& results) {
   const RunEnd end = results.end.value_or(RunEnd{});
   if (!end.problem.empty()) return answer(end.status, end.problem);
-  const std::string failures = describe_failures(results);
-  return answer(end.status, failures + (failures.empty() ? "" : "; ") + describe_coverage(results));
+  std::vector<std::string> parts = end.findings;
+  if (const std::string failures = describe_failures(results); !failures.empty())
+    parts.push_back(failures);
+  parts.push_back(describe_coverage(results));
+  parts.insert(parts.end(), end.notes.begin(), end.notes.end());
+  std::string line;
+  for (const std::string& part : parts) line += (line.empty() ? "" : "; ") + part;
+  return answer(end.status, line);
 }
 
 std::string describe_progress(const fs::path& file) {
@@ -112,7 +111,7 @@ std::string describe_progress(const fs::path& file) {
 
 int run_health(RunOptions options, int deadline_seconds) {
   options.require_gpu = true;
-  options.leave_out = reason_to_leave_out;
+  options.leave_out = leave_out;
   // The results so far say how far a run got that missed its deadline.
   const Descriptor unnamed = Descriptor::in_memory();
   if (options.results.empty())

@@ -51,6 +51,7 @@ std::string last_of(const Range& range) {
 
 Point point_of(const CellResult& cell) {
   return {{"shape", cell.shape},
+          {"compiler", cell.compiler},
           {"route", cell.route},
           {"target", cell.target},
           {"arch", cell.arch},
@@ -92,6 +93,7 @@ bool Expectation::explains(const Failure& failure, Likeness likeness) const {
     if (signature.check != failure.check) return false;
     if (likeness == Likeness::same_check) return true;
     if (signature.got) return *signature.got == failure.got;
+    if (likeness == Likeness::same_literal) return false;
     return !signature.matches || signature.matches->find_in(failure.got).has_value();
   });
 }

@@ -32,7 +32,7 @@ struct Signature {
   std::optional<Pattern> matches;
 };
 
-enum class Likeness : std::uint8_t { same_result, same_check };
+enum class Likeness : std::uint8_t { same_literal, same_result, same_check };
 
 struct Expectation {
   std::vector<Signature> signatures;

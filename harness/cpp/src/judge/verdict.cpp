@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "judge/fixes.hpp"
 #include "model/json.hpp"
 
 namespace repro {
@@ -30,9 +31,21 @@ bool passed_when_last_measured(const Expectation& expectation, const Point& poin
   if (!newest) return false;
   if (expectation.measured_at(*newest)) return !expectation.fails_at(*newest);
   // Under other flags or another host compiler, only a version that passed everywhere counts.
-  const Point versions = keep_axes(
-      *newest, {"shape", "route", "target", "toolkit", "driver", "driver_release", "tool_version"});
+  const Point versions = keep_axes(*newest, {"shape", "compiler", "route", "target", "toolkit",
+                                             "driver", "driver_release", "tool_version"});
   return expectation.measured_at(versions) && !expectation.fails_at(versions);
+}
+
+// Whether the same check failing is signature enough, whatever it gave.
+bool may_differ(const Failure& failure, const CellResult& cell, const Expectation& expectation,
+                const Point& point) {
+  if (!failure.of_build()) return cell.device_dependent;
+  const auto unmeasured = [&](const char* axis) {
+    return !expectation.measured.empty() && !expectation.measured_at(keep_axes(point, {axis}));
+  };
+  // A message may name the architecture. Those of the GPU's back ends owe nothing to the host.
+  const bool in_back_end = failure.check == "build/nvvm" || failure.check == "build/ptxas";
+  return unmeasured("target") || (unmeasured("host") && !in_back_end);
 }
 
 Ruling rule_on_failure(const CellResult& cell, const Observation* control,
@@ -46,12 +59,14 @@ Ruling rule_on_failure(const CellResult& cell, const Observation* control,
     if (passed_when_last_measured(expectation, point)) {
       return {Verdict::regressed, "it passed on the newest version measured"};
     }
+    if (seen_fixed(expectation, point)) {
+      return {Verdict::regressed, "this version was seen to have the fix"};
+    }
   }
   const auto& failures = cell.observation.failures;
-  const bool familiar =
-      expectation.measured.empty() || expectation.measured_at(keep_axes(point, {"target", "host"}));
   for (const std::size_t position : facts.unexplained) {
-    if (familiar || !expectation.explains(failures[position], Likeness::same_check)) {
+    if (!may_differ(failures[position], cell, expectation, point) ||
+        !expectation.explains(failures[position], Likeness::same_check)) {
       return {Verdict::changed, "no known signature matches '" + failures[position].check + "'"};
     }
   }
@@ -59,8 +74,8 @@ Ruling rule_on_failure(const CellResult& cell, const Observation* control,
     return {Verdict::changed, "its control fails too"};
   }
   // The control of a failed build need only build, and it has not failed.
-  const bool confirmed = (control != nullptr && control->status == Outcome::pass) ||
-                         failures.front().check.starts_with("build/");
+  const bool confirmed =
+      (control != nullptr && control->status == Outcome::pass) || failures.front().of_build();
   if (!facts.expected_to_fail && !confirmed) {
     return {Verdict::changed, "it is unmeasured here, and no control has passed"};
   }
@@ -80,6 +95,8 @@ Judgement judge(const CellResult& cell, const Observation* control,
   for (std::size_t position = 0; position < seen.failures.size(); ++position) {
     if (!expectation.explains(seen.failures[position], Likeness::same_result)) {
       result.unexplained.push_back(position);
+    } else if (!expectation.explains(seen.failures[position], Likeness::same_literal)) {
+      result.varying.push_back(position);
     }
   }
 
@@ -88,6 +105,11 @@ Judgement judge(const CellResult& cell, const Observation* control,
     ruling.first = Verdict::skipped;
   } else if (seen.status == Outcome::fail && !seen.failures.empty()) {
     ruling = rule_on_failure(cell, control, expectation, point, result);
+    if (ruling.first != Verdict::known && !result.measured && !cell.is_control) {
+      ruling.second +=
+          "; this set-up was never measured: if it is sound, record the results with "
+          "`cuda-repros expect`";
+    }
   } else if (seen.status == Outcome::pass && seen.checks == 0) {
     ruling.second = "the test made no check";
   } else if (seen.status == Outcome::pass && result.measured && result.expected_to_fail) {

@@ -16,6 +16,7 @@ struct Judgement {
   bool measured = false;
   bool expected_to_fail = false;
   std::vector<std::size_t> unexplained;  // The positions of failures that match no signature.
+  std::vector<std::size_t> varying;      // And of those whose signature leaves their value open.
 };
 
 /// `control` is what the cell's control did on the same GPU, if it has one that has reported.

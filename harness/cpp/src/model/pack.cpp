@@ -42,8 +42,12 @@ Pack open_pack() {
   if (manifest.at("format") != pack_format) {
     throw Error("the pack has format " + manifest.at("format").dump() + ", which is unknown");
   }
-  return {manifest.at("matrix"), manifest.at("compilers"), manifest.at("repros"),
-          parse_expectations(manifest.at("expectations")), manifest.at("cells")};
+  return {manifest.at("matrix"),
+          manifest.value("for_gpu", false),
+          manifest.at("compilers"),
+          manifest.at("repros"),
+          parse_expectations(manifest.at("expectations")),
+          manifest.at("cells")};
 }
 
 }  // namespace repro

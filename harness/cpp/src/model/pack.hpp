@@ -13,6 +13,7 @@ namespace repro {
 
 struct Pack {
   std::string matrix;
+  bool for_gpu = false;  // Its targets were named or detected.
   std::vector<CompilerInfo> compilers;
   std::map<std::string, About> repros;
   Expectations expectations;

@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <fstream>
 #include <map>
 #include <sstream>
 
@@ -46,11 +47,23 @@ Results read_results(const fs::path& path, const std::string& repro) {
   return results;
 }
 
+bool may_hold_results(const fs::path& path) {
+  std::error_code absent;
+  if (!fs::is_regular_file(path, absent) || fs::file_size(path, absent) == 0) return true;
+  std::string line;
+  std::getline(std::ifstream(path), line);
+  const Json first = Json::parse(line, nullptr, false);
+  return first.is_object() && first.contains("format") && first.contains("planned");
+}
+
 ResultsWriter::ResultsWriter(const fs::path& path, bool also_to_stdout) {
   if (!path.empty()) {
     const int file = outputs_.emplace_back(Descriptor::create(path)).number();
     if (flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
       throw Error("another run is writing " + path.string());
+    }
+    if (!may_hold_results(path)) {
+      throw Error(path.string() + " exists and is not a results file; name another");
     }
     if (fs::is_regular_file(path)) fs::resize_file(path, 0);
   }

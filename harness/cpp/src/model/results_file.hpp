@@ -21,9 +21,12 @@ struct Results {
 /// With `repro`, only that repro's cells. A later line for a cell replaces an earlier one.
 Results read_results(const fs::path& path, const std::string& repro = {});
 
+/// False for a file that writing results would destroy: one that holds anything else.
+bool may_hold_results(const fs::path& path);
+
 class ResultsWriter {
  public:
-  /// An empty path is no file. Refuses a file that another run is writing.
+  /// An empty path is no file. Refuses a file that another run is writing, or that is no run's.
   ResultsWriter(const fs::path& path, bool also_to_stdout);
 
   void write(const RunStart& start) const;

@@ -34,7 +34,10 @@ struct BuildOutcome {
 /// What a cell and its result have in common.
 struct Identity {
   std::string id, repro, shape, toolkit, host, arch, flags, route, tool, control, command;
+  std::string compiler = "nvcc";
+  std::string revision;  // Of the repro's code and flags.
   bool is_control = false;
+  bool device_dependent = false;
 };
 
 struct Cell : Identity {
@@ -55,23 +58,58 @@ struct Cell : Identity {
 
 struct Failure {
   std::string check, got, want, detail;
+  bool varies = false;  // Its signature names no value, so another one is no news.
+
+  [[nodiscard]] bool of_build() const { return check.starts_with("build/"); }
 };
 
 enum class Outcome : std::uint8_t { error, pass, fail, skipped };
+
+/// Why a cell was skipped, where more than its reader must know.
+enum class Cause : std::uint8_t {
+  other,
+  broken_tool,
+  old_driver,
+  // From here on the run chose to leave it out, which says nothing of the machine.
+  no_gpu_wanted,
+  faulting,
+  hanging,
+  host_only,
+  slow_tool
+};
+
+std::string name_of(Cause cause);
 
 struct Observation {
   Outcome status = Outcome::error;
   std::string reason;
   int checks = 0;
   std::vector<Failure> failures;
+  Cause cause = Cause::other;
 
-  static Observation skipped(const std::string& why) { return {Outcome::skipped, why, 0, {}}; }
+  [[nodiscard]] bool ran() const { return status == Outcome::pass || status == Outcome::fail; }
+  [[nodiscard]] bool left_out() const { return cause >= Cause::no_gpu_wanted; }
+
+  static Observation skipped(const std::string& why, Cause cause = Cause::other) {
+    return {Outcome::skipped, why, 0, {}, cause};
+  }
   static Observation error(const std::string& why) { return {Outcome::error, why, 0, {}}; }
 };
 
 enum class Verdict : std::uint8_t { error, pass, known, fixed, regressed, changed, flaky, skipped };
 
 std::string name_of(Verdict verdict);
+
+/// How what a cell does differs from what it did.
+enum class Move : std::uint8_t {
+  none,
+  newly_tested,
+  newly_fixed,
+  newly_failing,
+  changed,
+  vanished,
+  newly_in_error
+};
 
 struct CellResult : Identity {
   std::string target, driver, driver_release, tool_version;
@@ -81,6 +119,7 @@ struct CellResult : Identity {
   std::string reason;
   bool newly_seen = false;
   bool fails_run = false;
+  Move move = Move::none;  // Since the baseline, or since the machine last ran it.
 };
 
 struct GpuInfo {
@@ -94,10 +133,13 @@ struct GpuInfo {
 
 struct DriverInfo {
   std::string cuda, release, library;
+
+  [[nodiscard]] std::string name() const { return release.empty() ? "for CUDA " + cuda : release; }
 };
 
 struct Machine {
   bool hardware = false;
+  bool hung = false;
   int status = 0;  // The driver's error number, where it gave one.
   std::string problem;
   DriverInfo driver;
@@ -117,8 +159,11 @@ struct CompilerInfo {
 struct RunStart {
   int format = 0;
   std::string started, node, os, kernel, pack, matrix, problem;
-  std::string rerun;  // The command that reruns a cell, up to the cell's id.
+  std::string rerun;        // The command that reruns a cell, up to the cell's id.
+  std::string last_driver;  // Its release when this machine last ran cells on a GPU.
   std::size_t planned = 0;
+  bool trial = false;     // Of another driver's libraries, over the installed kernel module.
+  bool filtered = false;  // It has only some of the pack's cells.
   DriverInfo driver;
   std::vector<GpuInfo> gpus;
   std::vector<CompilerInfo> compilers;
@@ -130,11 +175,17 @@ struct RunEnd {
   int status = 2;
   double seconds = 0;
   std::string problem;
+  std::vector<std::string> findings;  // Those of no cell, such as a GPU that is gone.
+  std::vector<std::string> notes;     // What this run could not show, or did not keep.
 };
 
 #define REPRO_DECLARE_JSON(Type)               \
   void to_json(Json& json, const Type& value); \
   void from_json(const Json& json, Type& value);
+REPRO_DECLARE_JSON(Outcome)
+REPRO_DECLARE_JSON(Cause)
+REPRO_DECLARE_JSON(Verdict)
+REPRO_DECLARE_JSON(Move)
 REPRO_DECLARE_JSON(Range)
 REPRO_DECLARE_JSON(BuildOutcome)
 REPRO_DECLARE_JSON(Cell)

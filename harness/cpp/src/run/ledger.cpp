@@ -3,15 +3,13 @@
 #include <algorithm>
 #include <map>
 
-#include "gpu/tools.hpp"
 #include "judge/verdict.hpp"
-#include "system/error.hpp"
 
 namespace repro {
 namespace {
 
 Entry entry_for(const Cell& cell, const GpuInfo* gpu, const DriverInfo& driver) {
-  Entry entry{&cell, gpu, {}, false, nullptr, {}, {}};
+  Entry entry{&cell, gpu, {}, false, nullptr, {}, nullptr, nullptr};
   static_cast<Identity&>(entry.result) = cell;
   entry.result.target = "none";
   if (gpu != nullptr) {
@@ -21,12 +19,6 @@ Entry entry_for(const Cell& cell, const GpuInfo* gpu, const DriverInfo& driver) 
     entry.result.driver_release = driver.release;
   }
   return entry;
-}
-
-// The order of the GPUs can change between runs. A replaced GPU is held to its predecessor.
-int index_in_baseline(const GpuInfo& gpu, const std::vector<GpuInfo>& before) {
-  if (std::ranges::count(before, gpu.uuid, &GpuInfo::uuid) != 1) return gpu.index;
-  return std::ranges::find(before, gpu.uuid, &GpuInfo::uuid)->index;
 }
 
 bool same_checks_fail(const Observation& first, const Observation& second) {
@@ -40,11 +32,48 @@ std::string describe(const Observation& seen) {
   return "'" + seen.failures.front().check + "' gave " + seen.failures.front().got;
 }
 
+// `then` ends the sentence "it passed ...".
+void hold_to(const Conduct* past, const std::string& then, CellResult& result) {
+  const Conduct now = conduct_of(result);
+  if (!is_worse(past, now)) return;
+  std::string reason = "it passed " + then;
+  if (!now.ran()) {
+    reason = "it ran " + then;
+  } else if (!past->passed()) {
+    const auto unlike_now = [&](const Failure& old) {
+      return std::ranges::none_of(now.failures, [&](const Failure& failure) {
+        return failure.check == old.check && failure.got == old.got;
+      });
+    };
+    const auto old = std::ranges::find_if(past->failures, unlike_now);
+    reason = old == past->failures.end() ? "it failed otherwise " + then
+                                         : "'" + old->check + "' gave " + old->got + ' ' + then;
+  }
+  const bool says_more = result.verdict != Verdict::known || result.fails_run;
+  result.reason = says_more ? reason + "; " + result.reason : reason;
+  result.move = move_between(past, &now);
+  result.fails_run = true;
+}
+
+void compare_with_past(Entry& entry) {
+  CellResult& result = entry.result;
+  result.move = Move::none;
+  if (result.observation.left_out() || result.verdict == Verdict::error) return;
+  const Conduct now = conduct_of(result);
+  const Conduct* past = entry.in_baseline != nullptr ? entry.in_baseline : entry.remembered;
+  if (now.passed() && move_between(past, &now) == Move::newly_fixed) {
+    result.move = Move::newly_fixed;
+  } else if (now.ran() && (past == nullptr || !past->ran())) {
+    result.move = Move::newly_tested;
+  }
+  hold_to(entry.remembered, "here before", result);
+  hold_to(entry.in_baseline, "in the baseline", result);
+}
+
 }  // namespace
 
 Ledger::Ledger(const std::vector<Cell>& cells, const Machine& machine,
-               const Expectations& expectations, const std::optional<Results>& baseline,
-               bool strict, const ResultsWriter& writer)
+               const Expectations& expectations, bool strict, const ResultsWriter& writer)
     : expectations_(&expectations), writer_(&writer), strict_(strict) {
   for (const Cell& cell : cells) {
     if (!cell.needs_gpu() || machine.gpus.empty()) {
@@ -62,18 +91,6 @@ Ledger::Ledger(const std::vector<Cell>& cells, const Machine& machine,
     entry.control = controls[{entry.cell->control, entry.result.gpu}];
     if (entry.control != nullptr) entry.control->controlled.push_back(&entry);
   }
-  if (baseline) {
-    std::map<std::pair<std::string, int>, Outcome> outcomes;
-    for (const CellResult& cell : baseline->cells) {
-      outcomes[{cell.id, cell.gpu}] = cell.observation.status;
-    }
-    for (Entry& entry : entries_) {
-      const int gpu =
-          entry.gpu != nullptr ? index_in_baseline(*entry.gpu, baseline->start.gpus) : no_gpu;
-      const auto before = outcomes.find({entry.cell->id, gpu});
-      if (before != outcomes.end()) entry.in_baseline = before->second;
-    }
-  }
 }
 
 void Ledger::record(const Unit& unit, const Observation& observation,
@@ -82,8 +99,8 @@ void Ledger::record(const Unit& unit, const Observation& observation,
   for (Entry* entry : unit) {
     entry->result.observation = observation;
     // A tool that never worked here is skipped; one that an upgrade broke must not be.
-    if (observation.reason.find(failed_canary) != std::string::npos &&
-        (entry->in_baseline == Outcome::pass || entry->in_baseline == Outcome::fail)) {
+    if (observation.cause == Cause::broken_tool && entry->in_baseline != nullptr &&
+        entry->in_baseline->ran()) {
       entry->result.observation =
           Observation::error(observation.reason + "; it worked in the baseline");
     }
@@ -113,6 +130,7 @@ void Ledger::record_repeat(const Unit& unit, const Observation& again) {
     result.verdict = Verdict::flaky;
     result.reason = "at first " + describe(result.observation) + "; alone, " + describe(again);
     result.newly_seen = false;
+    result.move = Move::none;
     result.fails_run = true;
     writer_->write(result);
   }
@@ -129,10 +147,10 @@ void Ledger::settle(Entry& entry) {
   result.fails_run = result.verdict == Verdict::regressed || result.verdict == Verdict::changed ||
                      result.verdict == Verdict::error ||
                      (strict_ && result.verdict == Verdict::fixed);
-  if (result.verdict == Verdict::known && entry.in_baseline == Outcome::pass) {
-    result.fails_run = true;
-    result.reason = "it passed in the baseline";
+  for (const std::size_t position : judgement.varying) {
+    result.observation.failures[position].varies = true;
   }
+  compare_with_past(entry);
   writer_->write(result);
 }
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <mutex>
-#include <optional>
 #include <vector>
 
+#include "compare/conduct.hpp"
 #include "judge/expectation.hpp"
 #include "model/results_file.hpp"
 
@@ -18,7 +18,8 @@ struct Entry {
   bool observed = false;
   Entry* control = nullptr;
   std::vector<Entry*> controlled;
-  std::optional<Outcome> in_baseline;
+  const Conduct* in_baseline = nullptr;
+  const Conduct* remembered = nullptr;
 };
 
 /// Entries with identical inputs, which share one observation.
@@ -27,7 +28,7 @@ using Unit = std::vector<Entry*>;
 class Ledger {
  public:
   Ledger(const std::vector<Cell>& cells, const Machine& machine, const Expectations& expectations,
-         const std::optional<Results>& baseline, bool strict, const ResultsWriter& writer);
+         bool strict, const ResultsWriter& writer);
 
   std::vector<Entry>& entries() { return entries_; }
 

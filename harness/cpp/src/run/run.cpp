@@ -9,12 +9,16 @@
 #include <set>
 #include <thread>
 
-#include "doctor/diagnosis.hpp"
-#include "gpu/probe.hpp"
+#include "gpu/trial_driver.hpp"
+#include "gpu/variables.hpp"
+#include "memory/machine_memory.hpp"
 #include "model/json.hpp"
 #include "model/pack.hpp"
+#include "run/baseline.hpp"
+#include "run/fitness.hpp"
 #include "run/supervisor.hpp"
 #include "system/process.hpp"
+#include "system/words.hpp"
 
 namespace repro {
 namespace {
@@ -59,27 +63,13 @@ void lay_over(Expectations& ours, const fs::path& file) {
   }
 }
 
-std::optional<Results> read_baseline(const RunOptions& options, const Pack& pack) {
-  if (options.baseline.empty()) return std::nullopt;
-  const std::string name = "the baseline " + options.baseline.string();
-  std::error_code absent;
-  if (fs::equivalent(options.baseline, options.results, absent)) {
-    throw Error(name + " is also where the results would go; copy it first");
+// The parser takes an empty variable for an unset one, which would switch its check off.
+void refuse_empty_variables() {
+  for (const std::string name : {"CUDA_REPROS_BASELINE", "CUDA_REPROS_EXPECT_GPUS"}) {
+    const char* value = std::getenv(name.c_str());
+    if (value != nullptr && *value == '\0')
+      throw Error(name + " is empty; give it a value, or unset it");
   }
-  Results baseline = read_results(options.baseline);
-  if (!baseline.end) throw Error(name + " is incomplete: its run did not finish");
-  if (!baseline.end->problem.empty()) {
-    throw Error(name + " comes from a run that could not test: " + baseline.end->problem);
-  }
-  if (baseline.cells.size() < baseline.start.planned) {
-    throw Error(name + " is incomplete: some of its cells are missing");
-  }
-  std::set<std::string> ids;
-  for (const CellResult& cell : baseline.cells) ids.insert(cell.id);
-  if (std::ranges::none_of(pack.cells, [&](const Cell& cell) { return ids.contains(cell.id); })) {
-    throw Error(name + " has no cell in common with this run; use the same pack for both");
-  }
-  return baseline;
 }
 
 std::string operating_system() {
@@ -102,10 +92,12 @@ RunStart describe_run(const Pack& pack, const Machine& machine, const RunOptions
   utsname system{};
   uname(&system);
   start.format = results_format;
-  start.node = system.nodename;
+  start.node = node_name();
   start.kernel = system.release;
   start.os = operating_system();
   start.pack = pack_folder();
+  start.trial = !options.driver.empty();
+  start.filtered = !options.only.empty() || !options.cells.empty();
   start.matrix = pack.matrix;
   start.driver = machine.driver;
   start.gpus = machine.gpus;
@@ -117,54 +109,17 @@ RunStart describe_run(const Pack& pack, const Machine& machine, const RunOptions
   }
   if (!options.baseline.empty())
     start.rerun += " --baseline " + shell_quote(fs::absolute(options.baseline));
+  if (!options.driver.empty())
+    start.rerun += " --driver " + shell_quote(fs::absolute(options.driver));
+  if (options.no_gpu) start.rerun += " --no-gpu";
   start.rerun += options.strict ? " --strict --cell" : " --cell";
   return start;
 }
 
-std::string problem_before(const Machine& machine, const RunOptions& options,
-                           const std::optional<Results>& baseline) {
-  if (machine.hardware && !machine.problem.empty()) {
-    return "this machine has NVIDIA hardware, and its driver does not work: " + machine.problem;
-  }
-  if (options.require_gpu && machine.gpus.empty()) {
-    return "a GPU is required, and this machine has none: " + machine.problem;
-  }
-  const std::size_t before = baseline ? baseline->start.gpus.size() : 0;
-  const std::size_t wanted = std::max<std::size_t>(options.expect_gpus, before);
-  if (machine.gpus.size() < wanted) {
-    return "expected " + std::to_string(wanted) + " GPUs" +
-           (wanted == before ? " as in the baseline" : "") + ", and found " +
-           std::to_string(machine.gpus.size());
-  }
-  return {};
-}
-
-std::string problem_after(const std::vector<Entry>& entries, const Machine& machine,
-                          const RunOptions& options) {
-  const auto ran = [](const Entry& entry) {
-    const Outcome status = entry.result.observation.status;
-    return status == Outcome::pass || status == Outcome::fail;
-  };
-  for (const GpuInfo& gpu : machine.gpus) {
-    const auto here = [&](const Entry& entry) { return entry.gpu == &gpu; };
-    const auto executed = [&](const Entry& entry) {
-      return here(entry) && ran(entry) && entry.cell->build.status == "ok";
-    };
-    if ((options.require_gpu || std::ranges::any_of(entries, here)) &&
-        std::ranges::none_of(entries, executed)) {
-      return with_diagnosis(
-          "no cell could run on GPU " + std::to_string(gpu.index) + " (" + gpu.target + ")",
-          machine, 0);
-    }
-  }
-  return std::ranges::any_of(entries, ran) ? "" : "no cell could run, so nothing was tested";
-}
-
-int exit_status(const Results& results, const std::string& problem) {
-  const auto& cells = results.cells;
-  if (!problem.empty() || std::ranges::count(cells, Verdict::error, &CellResult::verdict) != 0)
+int exit_status(const std::vector<CellResult>& cells, const RunEnd& end) {
+  if (!end.problem.empty() || std::ranges::count(cells, Verdict::error, &CellResult::verdict) != 0)
     return 2;
-  return std::ranges::any_of(cells, &CellResult::fails_run) ? 1 : 0;
+  return !end.findings.empty() || std::ranges::any_of(cells, &CellResult::fails_run) ? 1 : 0;
 }
 
 int workers_per_gpu(const RunOptions& options, const Machine& machine) {
@@ -174,46 +129,102 @@ int workers_per_gpu(const RunOptions& options, const Machine& machine) {
   return std::clamp(static_cast<int>(share), 1, most_workers_per_gpu);
 }
 
-}  // namespace
-
-Results run_pack(const RunOptions& options) {
-  const auto started = Clock::now();
-  Pack pack = open_pack();
-  select_cells(pack, options);
-  if (!options.expectations.empty()) lay_over(pack.expectations, options.expectations);
-  const auto baseline = read_baseline(options, pack);
-  const ResultsWriter writer(options.results, options.json);
-  const Machine machine = probe_machine();
-
-  Ledger ledger(pack.cells, machine, pack.expectations, baseline, options.strict, writer);
-  Results results{describe_run(pack, machine, options), {}, {}};
-  results.start.planned = ledger.entries().size();
-  const int wanted_gpus =
-      std::max(options.expect_gpus, baseline ? static_cast<int>(baseline->start.gpus.size()) : 0);
-  results.start.problem =
-      with_diagnosis(problem_before(machine, options, baseline), machine, wanted_gpus);
-  writer.write(results.start);
-
+void observe(Ledger& ledger, const Pack& pack, const Machine& machine, const RunOptions& options) {
   std::vector<Entry*> to_run;
   for (Entry& entry : ledger.entries()) {
-    const About& about = pack.repros.at(entry.cell->repro);
-    if (const auto why = options.leave_out ? options.leave_out(*entry.cell, about) : "";
-        !why.empty()) {
-      ledger.record({&entry}, Observation::skipped(why));
-    } else if (const auto observation = foregone(entry, machine, options.no_faults)) {
-      ledger.record({&entry}, *observation);
+    const Cell& cell = *entry.cell;
+    std::optional<Observation> known;
+    if (options.leave_out) known = options.leave_out(cell, pack.repros.at(cell.repro));
+    if (options.no_gpu && cell.needs_gpu() && cell.build.status == "ok") {
+      known = Observation::skipped("built only: no GPU was wanted", Cause::no_gpu_wanted);
+    }
+    if (!known) known = foregone(entry, machine, options.no_faults);
+    if (known) {
+      ledger.record({&entry}, *known);
     } else {
       to_run.push_back(&entry);
     }
   }
   supervise(schedule(to_run), ledger, workers_per_gpu(options, machine));
+}
 
-  std::string problem = results.start.problem;
-  if (problem.empty()) problem = problem_after(ledger.entries(), machine, options);
+// What a green run would otherwise seem to have shown.
+std::vector<std::string> limits_of(const std::vector<CellResult>& cells, const Machine& machine,
+                                   const RunOptions& options) {
+  std::vector<std::string> notes;
+  if (!options.driver.empty()) {
+    notes.emplace_back(
+        "only this driver's libraries were tried: its kernel module was not tested, and nothing is "
+        "remembered");
+  }
+  if (const auto settings = overridden_settings(); !settings.empty() && !machine.gpus.empty()) {
+    notes.push_back("this run overrode " + some_of(settings, settings.size()) +
+                    ", under which your programs may fare otherwise");
+  }
+  const auto any_jit = [&](auto test) {
+    return std::ranges::any_of(cells, [&](const CellResult& cell) {
+      return cell.route == "jit" && test(cell.observation);
+    });
+  };
+  if (any_jit([](const Observation& seen) { return seen.cause == Cause::old_driver; }) &&
+      !any_jit([](const Observation& seen) { return seen.ran(); })) {
+    notes.push_back(
+        "the driver's JIT was not tested, as all PTX here is too new for it; build with "
+        "--toolkit " +
+        machine.driver.cuda + " or older too");
+  }
+  return notes;
+}
+
+}  // namespace
+
+Results run_pack(RunOptions options) {
+  const auto started = Clock::now();
+  refuse_empty_variables();
+  if (options.require_gpu || options.expect_gpus > 0 || !options.driver.empty())
+    options.no_gpu = false;
+  Pack pack = open_pack();
+  const Fitness fitness(pack, options);
+  select_cells(pack, options);
+  if (!options.expectations.empty()) lay_over(pack.expectations, options.expectations);
+  const Machine machine = options.no_gpu ? Machine{} : probe_machine_with(options.driver);
+  const Baseline baseline(options, pack.cells, machine);
+  const MachineMemory memory(machine, !options.no_gpu);
+  const ResultsWriter writer(options.results, options.json);
+
+  Ledger ledger(pack.cells, machine, pack.expectations, options.strict, writer);
+  for (Entry& entry : ledger.entries()) {
+    entry.in_baseline = baseline.recall(entry.result);
+    entry.remembered = memory.recall(entry.result);
+  }
+  Results results{describe_run(pack, machine, options), {}, {}};
+  results.start.planned = ledger.entries().size();
+  results.start.last_driver = memory.last_driver();
+  results.start.problem = fitness.problem_before(pack.cells, machine, baseline.gpus());
+  writer.write(results.start);
+  observe(ledger, pack, machine, options);
+
+  RunEnd end;
+  end.problem = results.start.problem;
+  if (end.problem.empty()) end.problem = fitness.problem_after(ledger.entries(), machine);
   for (Entry& entry : ledger.entries()) results.cells.push_back(std::move(entry.result));
-  const std::chrono::duration<double> elapsed = Clock::now() - started;
-  results.end = RunEnd{exit_status(results, problem), elapsed.count(), problem};
-  writer.write(*results.end);
+  end.notes = limits_of(results.cells, machine, options);
+  if (auto note = baseline.note_on_unchecked(results.cells); !note.empty())
+    end.notes.push_back(note);
+  if (end.problem.empty()) end.findings = memory.losses();
+  // What an unusable machine did is no standard for anything.
+  if (end.problem.empty() && options.driver.empty()) {
+    try {
+      memory.learn(results.cells);
+    } catch (const std::exception& error) {
+      end.notes.push_back(
+          "this run is not remembered: set XDG_STATE_HOME to a folder that can be written (" +
+          std::string(error.what()) + ')');
+    }
+  }
+  end.status = exit_status(results.cells, end);
+  end.seconds = std::chrono::duration<double>(Clock::now() - started).count();
+  writer.write(results.end.emplace(end));
   return results;
 }
 

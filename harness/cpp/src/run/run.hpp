@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,16 +14,19 @@ struct RunOptions {
   std::vector<std::string> only;
   std::vector<std::string> cells;
   fs::path results, baseline, expectations;
+  fs::path driver;  // A folder of libraries to try in place of the installed driver's.
   bool require_gpu = false;
+  bool no_gpu = false;
+  bool may_skip_all = false;  // For one part of a larger run.
   bool strict = false;
   bool no_faults = false;
   bool json = false;
   int expect_gpus = 0;
   int workers = 0;  // For each GPU; 0 leaves it to the number of cores.
-  /// If set, why a cell is to be skipped; empty to run it.
-  std::function<std::string(const Cell&, const About&)> leave_out;
+  /// If set, the observation of a cell that is to be left out.
+  std::function<std::optional<Observation>(const Cell&, const About&)> leave_out;
 };
 
-Results run_pack(const RunOptions& options);
+Results run_pack(RunOptions options);
 
 }  // namespace repro

@@ -23,8 +23,9 @@ std::optional<Observation> obstacle_on_gpu(const Cell& cell, const GpuInfo& gpu,
   }
   const Version version = parse_version(driver.cuda);
   if (version < cell.drivers.start) {
-    return Observation::skipped("built only: needs a driver for CUDA " +
-                                version_text(cell.drivers.start) + " or later");
+    return Observation::skipped(
+        "built only: needs a driver for CUDA " + version_text(cell.drivers.start) + " or later",
+        Cause::old_driver);
   }
   if (!cell.drivers.contains(version))
     return Observation::skipped("built only: needs an older driver");
@@ -33,10 +34,11 @@ std::optional<Observation> obstacle_on_gpu(const Cell& cell, const GpuInfo& gpu,
                                 " (see --arch)");
   }
   if (cell.faults && gpu.mps) {
-    return Observation::skipped("it may fault, and under MPS that would end other clients' work");
+    return Observation::skipped("it may fault, and under MPS that would end other clients' work",
+                                Cause::faulting);
   }
   if (cell.faults && no_faults)
-    return Observation::skipped("it may fault the GPU, and faults are left out");
+    return Observation::skipped("it may fault the GPU, and faults are left out", Cause::faulting);
   return std::nullopt;
 }
 

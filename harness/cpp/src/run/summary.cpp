@@ -2,209 +2,202 @@
 
 #include <algorithm>
 #include <iomanip>
-#include <map>
-#include <set>
+#include <ranges>
 #include <sstream>
 
+#include "run/details.hpp"
 #include "system/process.hpp"
+#include "system/words.hpp"
 
 namespace repro {
 namespace {
 
-constexpr std::size_t line_width = 100;
-constexpr std::size_t findings_per_repro = 2;
-constexpr std::size_t failures_per_cell = 5;
-constexpr int detail_lines = 15;
+// With the line that CTest's hook adds, 20.
+constexpr std::size_t screen_lines = 19;
+constexpr std::size_t longest_value = 200;
+constexpr std::size_t names_shown = 6;
 
-std::string counted(std::size_t count, const std::string& noun) {
-  return std::to_string(count) + ' ' + noun + (count == 1 ? "" : "s");
+using Lines = std::vector<std::string>;
+
+bool got_worse(const CellResult& cell) {
+  return cell.move == Move::newly_failing || cell.move == Move::changed ||
+         cell.move == Move::vanished;
 }
 
-void print_wrapped(std::ostream& out, const std::set<std::string>& words,
-                   const std::string& indent) {
-  std::string line = indent;
-  for (const std::string& word : words) {
-    if (line.size() > indent.size() && line.size() + word.size() >= line_width) {
-      out << std::exchange(line, indent) << '\n';
-    }
-    line += (line.size() > indent.size() ? " " : "") + word;
-  }
-  out << line << '\n';
-}
-
-void print_known(std::ostream& out, const Results& results) {
-  std::map<std::string, bool> newly_seen;
+template <class Test>
+std::set<std::string> repros_where(const Results& results, Test test) {
+  std::set<std::string> repros;
   for (const CellResult& cell : results.cells) {
-    if (cell.verdict == Verdict::known) newly_seen[cell.repro] |= cell.newly_seen;
+    if (test(cell)) repros.insert(cell.repro);
   }
-  if (newly_seen.empty()) return;
-  out << "Known bugs present here: " << newly_seen.size()
-      << " (* marks one newly seen in such a set-up)\n";
-  std::set<std::string> loud;
-  for (const auto& [repro, is_new] : newly_seen) {
-    const About& about = results.start.repros.at(repro);
-    const std::string name = repro + (is_new ? "*" : "");
-    if (about.effect == "wrong-answer") {
-      out << "  " << name << ": " << about.title << '\n';
-    } else {
-      loud.insert(name);
-    }
-  }
-  if (!loud.empty()) {
-    out << "  Not silent (crashes, faults, rejected code):\n";
-    print_wrapped(out, loud, "    ");
-  }
-  out << '\n';
+  return repros;
 }
 
-// The one case in which a driver upgrade changes answers with no rebuild.
-void print_jit_faults(std::ostream& out, const Results& results) {
-  const auto twin_key = [](const CellResult& cell) {
-    return std::pair(cell.id.substr(0, cell.id.rfind('/')), cell.gpu);
+Lines changes(const Results& results, std::size_t most_names) {
+  Lines lines;
+  if (results.end) {
+    for (const std::string& finding : results.end->findings) lines.push_back("  Worse: " + finding);
+  }
+  const auto add = [&](const std::string& label, auto test) {
+    if (const auto repros = repros_where(results, test); !repros.empty()) {
+      lines.push_back("  " + label + ": " + some_of(repros, most_names));
+    }
   };
-  std::set<std::pair<std::string, int>> right_as_sass;
-  for (const CellResult& cell : results.cells) {
-    if (cell.route == "sass" && cell.observation.status == Outcome::pass)
-      right_as_sass.insert(twin_key(cell));
+  add("Passed, and now fails",
+      [](const CellResult& cell) { return cell.move == Move::newly_failing; });
+  add("Fails in another way", [](const CellResult& cell) { return cell.move == Move::changed; });
+  add("Ran, and is now skipped",
+      [](const CellResult& cell) { return cell.move == Move::vanished; });
+  add("Fixed", [](const CellResult& cell) { return cell.move == Move::newly_fixed; });
+  const auto is_old = [](const CellResult& cell) {
+    return cell.observation.ran() && cell.move != Move::newly_tested;
+  };
+  const bool first_time = lines.empty() && std::ranges::none_of(results.cells, is_old);
+  const auto new_cells = std::ranges::count(results.cells, Move::newly_tested, &CellResult::move);
+  if (first_time)
+    return new_cells == 0 ? lines
+                          : Lines{
+                                "Since last time: nothing to compare, as these cells are new to "
+                                "this machine."};
+  if (new_cells != 0) lines.push_back("  New here: " + counted(new_cells, "cell"));
+
+  const RunStart& start = results.start;
+  std::string heading = "Since last time";
+  if (!start.last_driver.empty() && !start.gpus.empty() &&
+      start.last_driver != start.driver.name()) {
+    heading += " (driver " + start.last_driver + ", now " + start.driver.name() + ')';
   }
-  std::map<std::string, std::set<std::string>> toolkits;
+  lines.insert(lines.begin(), heading + (lines.empty() ? ": no change." : ":"));
+  return lines;
+}
+
+// A line for each repro, and for each error; the first repro also gets its evidence.
+Lines findings(const Results& results) {
+  Lines lines;
+  std::set<std::string> said;
   for (const CellResult& cell : results.cells) {
-    if (cell.route == "jit" && cell.observation.status == Outcome::fail &&
-        cell.verdict != Verdict::flaky && right_as_sass.contains(twin_key(cell))) {
-      toolkits[cell.repro].insert(cell.toolkit);
+    const bool is_error = cell.verdict == Verdict::error;
+    if (!cell.fails_run || !said.insert(is_error ? cell.reason : cell.repro).second) continue;
+    const bool several = results.start.gpus.size() > 1 && cell.gpu != no_gpu;
+    lines.push_back(name_of(cell.verdict) + ' ' + cell.id +
+                    (several ? " on GPU " + std::to_string(cell.gpu) : "") + ": " + cell.reason);
+    if (said.size() > 1) continue;
+    for (const Failure& failure : cell.observation.failures | std::views::take(1)) {
+      lines.push_back("    " + failure.check + " got:  " + failure.got.substr(0, longest_value));
+      lines.push_back("    " + failure.check + " want: " + failure.want.substr(0, longest_value));
     }
+    lines.push_back("    rerun: " + results.start.rerun + ' ' + shell_quote(cell.id));
   }
-  if (toolkits.empty()) return;
-  out << "The toolkit's SASS is right, and the driver's JIT (CUDA " << results.start.driver.cuda
-      << ") is at fault, in:\n";
-  for (const auto& [repro, versions] : toolkits) {
-    out << "  " << repro << ", built by";
-    for (const std::string& version : versions) out << ' ' << version;
-    out << '\n';
-  }
-  const std::string number = results.start.gpus.at(0).target.substr(3);
-  out << "  Programs that ship only PTX for this GPU are exposed. Build them with SASS for it\n"
-      << "  (-gencode arch=compute_" << number << ",code=sm_" << number
-      << "); CUDA_DISABLE_PTX_JIT=1 makes those that lack it fail to load.\n\n";
+  return lines;
 }
 
-void print_by_reason(std::ostream& out, const Results& results, Verdict verdict,
-                     const char* heading) {
-  std::map<std::string, std::pair<std::size_t, std::set<std::string>>> groups;
-  for (const CellResult& cell : results.cells) {
-    if (cell.verdict != verdict) continue;
-    auto& [count, repros] = groups[cell.reason];
-    ++count;
-    repros.insert(cell.repro);
+Lines known_bugs(const Results& results) {
+  Lines lines;
+  const auto known =
+      repros_where(results, [](const CellResult& cell) { return cell.verdict == Verdict::known; });
+  const auto silent = std::ranges::count_if(known, [&](const std::string& repro) {
+    return results.start.repros.at(repro).effect == "wrong-answer";
+  });
+  if (!known.empty()) {
+    lines.push_back(
+        "Known:    " + counted(known.size(), "bug") + ", " + std::to_string(silent) +
+        " with wrong answers (--all or CUDA_REPROS_ALL=1 lists them, and what was skipped)");
   }
-  if (groups.empty()) return;
-  out << heading << '\n';
-  for (const auto& [reason, group] : groups) {
-    const auto& [count, repros] = group;
-    out << "  " << counted(count, "cell") << " of "
-        << (repros.size() == 1 ? *repros.begin() : counted(repros.size(), "repro")) << ": "
-        << reason << '\n';
+  if (const JitFaults faults = jit_faults(results); !faults.empty()) {
+    lines.push_back("JIT:      the driver gets " + counted(faults.size(), "repro") +
+                    " wrong from PTX, where the toolkit's SASS is right");
   }
-  out << '\n';
+  const auto fixed = repros_where(results, [](const CellResult& cell) {
+    return cell.verdict == Verdict::fixed && cell.move != Move::newly_fixed;
+  });
+  if (!fixed.empty()) lines.push_back("Fixed:    " + some_of(fixed, names_shown));
+  return lines;
 }
 
-void print_findings(std::ostream& out, const Results& results) {
-  std::map<std::string, std::vector<const CellResult*>> findings;
-  for (const CellResult& cell : results.cells) {
-    if (cell.fails_run && cell.verdict != Verdict::error) findings[cell.repro].push_back(&cell);
-  }
-  for (const auto& [repro, cells] : findings) {
-    out << repro << ": " << results.start.repros.at(repro).title << '\n';
-    const std::size_t shown = std::min(cells.size(), findings_per_repro);
-    for (std::size_t index = 0; index < shown; ++index)
-      print_cell(out, results.start, *cells[index]);
-    if (cells.size() > shown) out << "  and " << counted(cells.size() - shown, "more cell") << '\n';
-    out << '\n';
-  }
-}
-
-void print_machine(std::ostream& out, const RunStart& start) {
+Lines machine(const RunStart& start) {
+  Lines lines;
+  std::map<std::string, int> models;
   for (const GpuInfo& gpu : start.gpus) {
-    out << "GPU " << gpu.index << ":    " << gpu.name << ", " << gpu.target
-        << (gpu.watchdog ? ", with a watchdog" : ", no watchdog") << (gpu.mps ? ", under MPS" : "")
-        << '\n';
+    ++models[gpu.name + ", " + gpu.target + (gpu.watchdog ? ", with a watchdog" : "") +
+             (gpu.mps ? ", under MPS" : "")];
   }
-  if (!start.driver.cuda.empty()) {
-    out << "Driver:   "
-        << (start.driver.release.empty() ? start.driver.library : start.driver.release)
-        << ", for CUDA " << start.driver.cuda << '\n';
+  std::string gpus = "GPUs:     ";
+  for (const auto& [model, count] : models) gpus += std::to_string(count) + " x " + model + "; ";
+  const DriverInfo& driver = start.driver;
+  if (!driver.cuda.empty()) {
+    lines.push_back(gpus + "driver " + (driver.release.empty() ? driver.library : driver.release) +
+                    ", for CUDA " + driver.cuda);
   }
-  out << "Toolkits:";
+  Lines toolkits;
   for (const CompilerInfo& compiler : start.compilers)
-    out << ' ' << compiler.toolkit << " (" << compiler.host << ')';
-  out << '\n';
+    toolkits.push_back(compiler.toolkit + " (" + compiler.host + ')');
+  lines.push_back("Toolkits: " + some_of(toolkits, toolkits.size()));
+  return lines;
 }
 
-void print_conclusion(std::ostream& out, const Results& results) {
-  std::map<Verdict, std::size_t> counts;
-  bool gpu_tested = false;
-  for (const CellResult& cell : results.cells) {
-    ++counts[cell.verdict];
-    gpu_tested |=
-        cell.gpu != no_gpu && cell.verdict != Verdict::skipped && cell.verdict != Verdict::error;
+std::string counts(const Results& results) {
+  std::map<Verdict, std::size_t> verdicts;
+  for (const CellResult& cell : results.cells) ++verdicts[cell.verdict];
+  std::ostringstream line;
+  line << "Cells:    " << results.cells.size();
+  for (const char* separator = ": "; const auto& [verdict, count] : verdicts) {
+    line << std::exchange(separator, ", ") << count << ' ' << name_of(verdict);
   }
-  out << "Cells:    " << results.cells.size();
-  for (const char* separator = ": "; const auto& [verdict, count] : counts) {
-    out << std::exchange(separator, ", ") << count << ' ' << name_of(verdict);
-  }
+  if (results.end)
+    line << " (" << std::fixed << std::setprecision(1) << results.end->seconds << " s)";
+  return line.str();
+}
+
+std::string conclusion(const Results& results) {
+  const auto& cells = results.cells;
   if (!results.end) {
-    out << "\nINCOMPLETE: the run ended after " << results.cells.size() << " of "
-        << results.start.planned << " cells.\n";
-    return;
+    return "INCOMPLETE: the run ended after " + std::to_string(cells.size()) + " of " +
+           counted(results.start.planned, "cell") + '.';
   }
-  const auto& [status, seconds, problem] = *results.end;
-  out << " (" << std::fixed << std::setprecision(1) << seconds << " s)\n";
-  if (status == 0) {
-    out << "OK: all that ran is as expected.";
-  } else if (status == 1) {
-    out << "FAILED: findings in "
-        << counted(std::ranges::count(results.cells, true, &CellResult::fails_run), "cell") << '.';
-  } else {
-    out << "ERROR: " << (problem.empty() ? "some cells could not be judged" : problem) << '.';
+  const RunEnd& end = *results.end;
+  std::string line = "OK: all that ran is as expected.";
+  if (end.status == 1) {
+    const auto failing = std::ranges::count(cells, true, &CellResult::fails_run);
+    line = failing == 0 ? "FAILED: this machine has got worse."
+                        : "FAILED: findings in " + counted(failing, "cell") + '.';
+    if (!results.start.trial && (!end.findings.empty() || std::ranges::any_of(cells, got_worse))) {
+      line += " To live with what got worse: cuda-repros accept";
+    }
+  } else if (end.status != 0) {
+    line = "ERROR: " + (end.problem.empty() ? "some cells could not be judged" : end.problem) + '.';
   }
-  out << (gpu_tested ? "\n" : " NO GPU WAS TESTED.\n");
+  const auto on_gpu = [](const CellResult& cell) {
+    return cell.gpu != no_gpu && cell.observation.ran();
+  };
+  return std::ranges::any_of(cells, on_gpu) ? line : line + " NO GPU WAS TESTED.";
+}
+
+void append(Lines& lines, const Lines& more) {
+  lines.insert(lines.end(), more.begin(), more.end());
 }
 
 }  // namespace
 
-void print_cell(std::ostream& out, const RunStart& start, const CellResult& cell) {
-  out << "  " << name_of(cell.verdict) << ' ' << cell.id;
-  if (start.gpus.size() > 1 && cell.gpu != no_gpu) out << " on GPU " << cell.gpu;
-  out << (cell.reason.empty() ? "" : ": ") << cell.reason << '\n';
-  const auto& failures = cell.observation.failures;
-  for (std::size_t index = 0; index < std::min(failures.size(), failures_per_cell); ++index) {
-    const Failure& failure = failures[index];
-    out << "    " << failure.check << "\n      got:  " << failure.got
-        << "\n      want: " << failure.want << '\n';
-    std::istringstream detail(cell.fails_run && index == 0 ? failure.detail : "");
-    std::string line;
-    for (int shown = 0; shown < detail_lines && std::getline(detail, line); ++shown) {
-      out << "      | " << line.substr(0, 2 * line_width) << '\n';
+void print_summary(std::ostream& out, const Results& results, bool everything) {
+  Lines ending = known_bugs(results);
+  append(ending, machine(results.start));
+  ending.push_back(counts(results));
+  for (const std::string& note : results.end.value_or(RunEnd{}).notes)
+    ending.push_back("Note:     " + note + '.');
+  ending.push_back(conclusion(results));
+
+  Lines lines = changes(results, everything ? results.cells.size() : names_shown);
+  if (everything) {
+    print_details(out, results);
+  } else {
+    append(lines, findings(results));
+    if (lines.size() + ending.size() > screen_lines) {
+      lines.resize(screen_lines - std::min(ending.size() + 1, screen_lines));
+      lines.emplace_back("... and more findings: --all or CUDA_REPROS_ALL=1 lists them.");
     }
   }
-  if (failures.size() > failures_per_cell) {
-    out << "    and " << counted(failures.size() - failures_per_cell, "more check") << '\n';
-  }
-  if (cell.fails_run) {
-    out << "    built: " << cell.command << "\n    rerun: " << start.rerun << ' '
-        << shell_quote(cell.id) << '\n';
-  }
-}
-
-void print_summary(std::ostream& out, const Results& results) {
-  print_known(out, results);
-  print_jit_faults(out, results);
-  print_by_reason(out, results, Verdict::fixed, "Fixed:");
-  print_by_reason(out, results, Verdict::skipped, "Not run:");
-  print_findings(out, results);
-  print_by_reason(out, results, Verdict::error, "Errors:");
-  print_machine(out, results.start);
-  print_conclusion(out, results);
+  append(lines, ending);
+  for (const std::string& line : lines) out << one_line(line) << '\n';
 }
 
 }  // namespace repro

@@ -1,4 +1,4 @@
-// Results as a person reads them.
+// A run's verdict, on one screen.
 #pragma once
 
 #include <ostream>
@@ -7,9 +7,8 @@
 
 namespace repro {
 
-/// A cell's verdict; for a failure, got and want, and how to build and rerun it.
-void print_cell(std::ostream& out, const RunStart& start, const CellResult& cell);
-/// Known bugs, what was not run and why, the findings, and last the machine and the counts.
-void print_summary(std::ostream& out, const Results& results);
+/// What changed, then the counts, the machine and the conclusion. With `everything`, the details
+/// come before them, and nothing is cut.
+void print_summary(std::ostream& out, const Results& results, bool everything);
 
 }  // namespace repro

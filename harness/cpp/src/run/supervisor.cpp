@@ -5,9 +5,10 @@
 #include <functional>
 #include <future>
 #include <span>
-#include <sstream>
+#include <utility>
 
 #include "gpu/probe.hpp"
+#include "gpu/variables.hpp"
 #include "worker/protocol.hpp"
 
 namespace repro {
@@ -21,24 +22,12 @@ using Sink = std::function<void(const Unit&, const Observation&, const std::stri
 
 // The entry of CUDA_VISIBLE_DEVICES that selects this GPU; an index in that list counts from it.
 std::string visible_name(const GpuInfo& gpu) {
-  std::istringstream listed(environment("CUDA_VISIBLE_DEVICES"));
-  std::string name;
-  for (int index = 0; index <= gpu.index; ++index) {
-    if (!std::getline(listed, name, ',')) return std::to_string(gpu.index);
-  }
-  return name;
+  const auto listed = visible_devices().value_or(std::vector<std::string>{});
+  return std::cmp_less(gpu.index, listed.size()) ? listed[gpu.index] : std::to_string(gpu.index);
 }
 
 Variables variables_on(const GpuInfo* gpu) {
-  // Every switch that decides who compiles is set, so that the user's own cannot change a route.
-  Variables variables{{"CUDA_CACHE_DISABLE", "1"},
-                      {"CUDA_FORCE_PTX_JIT", "0"},
-                      {"CUDA_FORCE_JIT", "0"},
-                      {"CUDA_DISABLE_PTX_JIT", "0"},
-                      {"CUDA_DISABLE_JIT", "0"},
-                      {"CUDA_LAUNCH_BLOCKING", "0"},
-                      {"CUDA_ENABLE_COREDUMP_ON_EXCEPTION", "0"},
-                      {"CUDA_DEVICE_WAITS_ON_EXCEPTION", "0"}};
+  Variables variables = pinned_variables();
   // A process sees its GPU alone, so that a repro that uses device 0 tests this one.
   if (gpu != nullptr) variables["CUDA_VISIBLE_DEVICES"] = visible_name(*gpu);
   return variables;
@@ -105,7 +94,10 @@ class Station {
     const Tool& tool = tool_named(units[0][0]->cell->tool);
     while (!units.empty()) {
       std::optional<Observation> stopped = breakdown();
-      if (!tool.obstacle.empty()) stopped = Observation::skipped(tool.obstacle);
+      if (!tool.obstacle.empty()) {
+        stopped =
+            Observation::skipped(tool.obstacle, tool.broken ? Cause::broken_tool : Cause::other);
+      }
       if (stopped) {
         for (const Unit& unit : units) sink(unit, *stopped, tool.version);
         return;
@@ -180,8 +172,9 @@ class Station {
 
 std::vector<Batch> surprises_in(const std::vector<Batch>& batches) {
   const auto surprising = [](const Entry* entry) {
-    return entry->result.verdict != Verdict::error &&
-           (entry->result.fails_run || entry->result.verdict == Verdict::fixed);
+    const CellResult& result = entry->result;
+    return result.observation.ran() && (result.fails_run || result.verdict == Verdict::fixed ||
+                                        result.move == Move::newly_fixed);
   };
   std::vector<Batch> alone;
   std::map<std::string, int> repeats;

@@ -11,13 +11,13 @@
 
 namespace repro {
 
+/// Throws for what the engine would misread, or would take gigabytes or hours over.
+void refuse_unsafe_pattern(const std::string& source);
+
 class Pattern {
  public:
   explicit Pattern(const std::string& source) {
-    // The engine would read \d as the letter d, and a check for its absence could never fail.
-    if (source.find("\\d") != std::string::npos) {
-      throw Error("'" + source + "' is not a POSIX regular expression: write [0-9] for \\d");
-    }
+    refuse_unsafe_pattern(source);
     auto compiled = std::make_unique<regex_t>();
     if (regcomp(compiled.get(), source.c_str(), REG_EXTENDED) != 0) {
       throw Error("'" + source + "' is not a POSIX extended regular expression");

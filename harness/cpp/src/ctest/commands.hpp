@@ -7,12 +7,12 @@
 
 namespace repro {
 
-/// Sets the last results aside, so that no test can report them again.
 int ctest_begin();
-/// The fixture: runs the pack, and fails only if that left a repro's test nothing to fail on.
+/// The fixture: runs the selected repros together, and fails for what is no repro's fault.
 int ctest_run(RunOptions options);
-int ctest_verdict(const std::string& repro);
+/// Reports one repro, and first runs it if the fixture has not.
+int ctest_verdict(const std::string& repro, RunOptions options);
 /// Fails when no test ran, which CTest alone would call success.
-int ctest_summary();
+int ctest_summary(bool everything);
 
 }  // namespace repro
