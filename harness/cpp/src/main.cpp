@@ -12,6 +12,7 @@
 #include "doctor/trial.hpp"
 #include "gpu/canary.hpp"
 #include "gpu/probe.hpp"
+#include "gpu/tool_search.hpp"
 #include "health/health.hpp"
 #include "judge/verdict.hpp"
 #include "memory/accept.hpp"
@@ -142,6 +143,9 @@ int dispatch(int argc, char** argv) {
   command("judge", "", [&] { return print(judge_json(read_stdin())); });
   command("compare", "", [&] { return print(compare_json(read_stdin())); });
   command("probe", "", [&] { return print(to_line(probe_machine())); });
+  command("find-tool", "", [&] { return print(to_line(find_programs(subject))); })
+      ->add_option("name", subject)
+      ->required();
   command("record", "", [&] { return print(record_cell(subject)); })
       ->add_option("cell", subject)
       ->required();

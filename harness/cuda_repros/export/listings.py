@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
+from cuda_repros.engine.tools import find_tools
 from cuda_repros.export.bug_report import BugReport
 from cuda_repros.system.processes import run_capped
 from cuda_repros.system.redaction import Redactor
-from cuda_repros.toolchain.tools import find_tools
 
 _STAGES_OF_DEVICE_CODE = ("nvvm", "ptxas", "driver-jit")
 # Debugging data spells out the folder of the build, byte by byte.

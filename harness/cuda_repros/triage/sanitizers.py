@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from cuda_repros.engine.tools import find_tools
 from cuda_repros.system.files import scratch_folder
 from cuda_repros.toolchain.compiler import Compiler
-from cuda_repros.toolchain.tools import find_tools
 from cuda_repros.triage.execution import Execution
 from cuda_repros.triage.subject import Subject
 from cuda_repros.triage.trial import build_in, gpu_canary, run_built

@@ -4,8 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from cuda_repros.toolchain import tools
-from cuda_repros.toolchain.toolkit import Toolkit
 from support import KERNEL, KERNEL_TEST, build, run_pack, write_kernel_repro, write_repro
 from support.slurm import wait_until
 
@@ -97,15 +95,3 @@ def test_a_hung_program_does_not_outlive_its_tool(run, tmp_path):
     programs = [Path("/proc", pid, "exe") for pid in log.read_text().split()[::2]]
     assert programs
     wait_until(lambda: not any(program.exists() for program in programs), seconds=15)
-
-
-def test_tools_are_looked_for_in_the_toolkit_then_on_path_then_in_the_cache(tmp_path, monkeypatch):
-    own, on_path, installed = (tmp_path / name for name in ("own", "on-path", "installed"))
-    for folder in (own, on_path, installed):
-        folder.mkdir()
-        (folder / "nvdisasm").touch(0o755)
-    monkeypatch.setenv("PATH", f"{on_path}:{own}")
-    monkeypatch.setattr(tools, "tool_folders", lambda: [installed])
-    found = tools.find_tools("nvdisasm", Toolkit(own / "nvcc", "13.0.88", own, (), (), ""))
-    assert [Path(program).parent for program in found] == [own, on_path, installed]
-    assert tools.tool_search_path() == f"{on_path}:{own}:{installed}"

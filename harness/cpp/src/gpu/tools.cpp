@@ -1,26 +1,15 @@
 #include "gpu/tools.hpp"
 
-#include <unistd.h>
-
-#include <sstream>
-
 #include "gpu/probe.hpp"
+#include "gpu/tool_search.hpp"
 #include "system/pattern.hpp"
 
 namespace repro {
 namespace {
 
 std::string find_program(const std::string& name) {
-  std::string chosen =
-      environment(name == debugger_name ? "CUDA_REPROS_CUDA_GDB" : "CUDA_REPROS_COMPUTE_SANITIZER");
-  if (!chosen.empty()) return chosen;
-  std::istringstream folders(environment("PATH") + ':' + environment("CUDA_HOME") +
-                             "/bin:/usr/local/cuda/bin");
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    const fs::path candidate = fs::path(folder) / name;
-    if (!folder.empty() && access(candidate.c_str(), X_OK) == 0) return fs::absolute(candidate);
-  }
-  return {};
+  const auto found = find_programs(name);
+  return found.empty() ? "" : found.front();
 }
 
 std::string last_line(const std::string& text) {
