@@ -63,7 +63,7 @@ def point_of(cell: CellResult) -> Point:
         cell.toolkit,
         "" if cell.target == NO_TARGET else str(DriverVersion(cell.driver, cell.driver_release)),
         cell.tool_version,
-        getattr(cell, "compiler", NVCC),
+        cell.compiler,
     )
 
 

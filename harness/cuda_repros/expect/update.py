@@ -183,12 +183,12 @@ def _cases(update: _Update, measured: Measurements) -> Iterator[tuple[CellResult
                 yield msgspec.structs.replace(cell, command=""), failed
         else:
             driver = parse_driver(point.driver)
-            fields = point._asdict() | {
-                "id": "/".join(filter(None, (name, *point))),
-                "repro": name,
-                "driver": driver.cuda,
-                "driver_release": driver.release,
-                "observation": Observation("skipped"),
-                "verdict": "skipped",
-            }
-            yield msgspec.convert(fields, CellResult), failed
+            cell = CellResult(
+                id="/".join(filter(None, (name, *point))),
+                repro=name,
+                driver_release=driver.release,
+                observation=Observation("skipped"),
+                verdict="skipped",
+                **point._replace(driver=driver.cuda)._asdict(),
+            )
+            yield cell, failed

@@ -87,6 +87,17 @@ def test_verdicts_by_release(folder, repro, route, release, if_it_fails, if_it_p
     assert verdict(folder, under(release, "pass", repro, route=route)) == if_it_passes
 
 
+@pytest.mark.parametrize(
+    ("cuda", "expected"), [("13.0", "known"), ("13.2", "regressed"), ("13.3", "regressed")]
+)
+def test_a_driver_that_hides_its_release_is_judged_by_its_cuda_version(folder, cuda, expected):
+    assert verdict(folder, under("", "regressed", "mended", driver=cuda)) == expected
+
+
+def test_with_no_release_a_failure_is_still_held_to_a_measured_pass(folder):
+    assert verdict(folder, under("", "regressed", "arrives", driver="13.0")) == "regressed"
+
+
 def test_where_all_drivers_agree_sass_speaks_for_any(folder):
     assert verdict(folder, under("570.26", "pass", "in-toolkit", route="sass")) == "fixed"
 
@@ -96,6 +107,7 @@ def test_two_releases_of_one_cuda_version_can_differ(tmp_path):
     assert record(tmp_path, [old], [new]).exit_code == 0
     assert [verdict(tmp_path, one) for one in (old, new)] == ["known", "pass"]
     assert verdict(tmp_path, under("580.178.04", "regressed")) == "regressed"
+    assert verdict(tmp_path, under("", "regressed", driver="13.0")) == "known"
 
 
 def test_a_result_with_no_release_cannot_differ_from_one_of_its_cuda_version(tmp_path):

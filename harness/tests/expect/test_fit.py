@@ -82,6 +82,7 @@ RULES = st.fixed_dictionaries(
     {},
     optional={
         "shape": some("a", "c"),
+        "compiler": some("nvcc", "clang"),
         "route": some("sass", "jit"),
         "arch": some("8.0", "SM_90"),
         "toolkit": some("12.4", ">12.4.99", "<=12.9", ">=12.10,<13", "13.0.88"),
@@ -96,11 +97,13 @@ RULES = st.fixed_dictionaries(
     st.lists(RULES, min_size=1, max_size=10),
     st.lists(CELLS, min_size=1, max_size=10),
     st.sampled_from(["", "2025.3.1"]),
+    st.sampled_from(["nvcc", "clang"]),
 )
-def test_python_and_the_harness_match_conditions_alike(rules, cells, tool):
+def test_python_and_the_harness_match_conditions_alike(rules, cells, tool, compiler):
+    cells = [replace(one, tool_version=tool, compiler=compiler) for one in cells]
     rules = {str(number): conditions_of(rule) for number, rule in enumerate(rules)}
     layers = {name: [Expectation([Signature("out")], [rules[name]]).plain()] for name in rules}
-    cases = [replace(one, repro=name, tool_version=tool) for name in rules for one in cells]
+    cases = [replace(one, repro=name) for name in rules for one in cells]
     for one, judged in zip(cases, native.judge(layers, cases), strict=True):
         box = {axis: [value] for axis, value in point_of(one)._asdict().items()}
         assert bool(narrowed(box, rules[one.repro])) == judged.expected_to_fail

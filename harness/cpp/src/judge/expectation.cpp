@@ -86,7 +86,20 @@ bool Conditions::admit(const Point& point) const {
 
 bool Expectation::fails_at(const Point& point) const { return any_admits(fails, point); }
 
-bool Expectation::measured_at(const Point& point) const { return any_admits(measured, point); }
+bool Expectation::measured_at(const Point& point) const {
+  // A driver that hides its release goes by its CUDA version, unless releases are known to differ.
+  const auto release = point.find("driver_release");
+  const auto by_release = [](const Conditions& rule) {
+    return rule.versions.contains("driver_release");
+  };
+  if (release == point.end() || !release->second.empty() ||
+      std::ranges::any_of(fails, by_release)) {
+    return any_admits(measured, point);
+  }
+  Point by_cuda_version = point;
+  by_cuda_version.erase("driver_release");
+  return any_admits(measured, by_cuda_version);
+}
 
 bool Expectation::explains(const Failure& failure, Likeness likeness) const {
   return std::ranges::any_of(signatures, [&](const Signature& signature) {
