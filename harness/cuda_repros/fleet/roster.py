@@ -36,5 +36,5 @@ def read_roster(folder: Path) -> Roster:
         if (version := fields.get("format")) != FORMAT:
             raise UserError(f"{path}: format {version}; this release reads format {FORMAT}")
         return msgspec.convert(fields, Roster)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise UserError(f"{path} is damaged: {error}") from error

@@ -51,7 +51,8 @@ def test_only_what_is_selected_runs(ctest, tmp_path, selection, kernels):
         *selection, env=BUG_SHOWS | {"FAKE_CUDA_LOG": log, "FAKE_CUDA_AS_d": "700"}
     )
     assert (status, "FAILED" in output) == (0, False)
-    assert sorted(log.read_text().split()[1::2]) == sorted(2 * kernels)
+    launched = [name for name in log.read_text().split()[1::2] if name != "canary"]
+    assert sorted(launched) == sorted(2 * kernels)
     assert f"Cells:    {2 * len(kernels) + ('-LE' in selection)}:" in output
 
 
