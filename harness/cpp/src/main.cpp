@@ -17,8 +17,11 @@
 #include "judge/verdict.hpp"
 #include "memory/accept.hpp"
 #include "model/json.hpp"
-#include "program/commands.hpp"
+#include "program/oracle.hpp"
+#include "run/process_executor.hpp"
 #include "run/summary.hpp"
+#include "run/sweep.hpp"
+#include "system/confinement.hpp"
 #include "worker/recording.hpp"
 #include "worker/worker.hpp"
 
@@ -139,6 +142,20 @@ int dispatch(int argc, char** argv) {
   add_run_options(*verdict, options, everything);
   add_run_options(*command("ctest-summary", "", [&] { return ctest_summary(everything); }), options,
                   everything);
+
+  command("run-sweep", "", run_sweep);
+  CLI::App* observe = command("observe", "", [&] {
+    observe_program(subject, report);
+    return 0;
+  });
+  observe->add_option("cell", subject);
+  observe->add_option("observation", report);
+  command("judge-execution", "", [&] { return print(judge_execution_json(read_stdin())); });
+  command("check-confinement", "", [&] { return print(confinement_warning()); });
+  std::vector<std::string> words;
+  command("confine", "", [&]() -> int { exec_confined(words); })
+      ->add_option("command", words)
+      ->required();
 
   command("judge", "", [&] { return print(judge_json(read_stdin())); });
   command("compare", "", [&] { return print(compare_json(read_stdin())); });

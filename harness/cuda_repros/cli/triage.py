@@ -51,7 +51,8 @@ def sweep(
     from cuda_repros.model.catalogue import find_repros
     from cuda_repros.triage.bench import open_bench
     from cuda_repros.triage.outputs import Expected
-    from cuda_repros.triage.pack import PackBench, write_sweep_pack
+    from cuda_repros.triage.pack_bench import PackBench
+    from cuda_repros.triage.packing import write_sweep_pack
     from cuda_repros.triage.subject import load_subject
     from cuda_repros.triage.summary import describe
     from cuda_repros.triage.survey import Survey

@@ -26,6 +26,12 @@ _CTEST_HOOKS = f"""\
 set(CTEST_CUSTOM_PRE_TEST "\\"${{CMAKE_CURRENT_LIST_DIR}}/{PROGRAM}\\" ctest-begin")
 set(CTEST_CUSTOM_POST_TEST "\\"${{CMAKE_CURRENT_LIST_DIR}}/{PROGRAM}\\" ctest-summary")
 """
+_RUN_SWEEP = f"""\
+#!/bin/sh
+# Runs this sweep's programs on this machine's GPU. It needs a driver, and no toolkit.
+# Exit status: 0 if every program passes, 1 if one fails, 2 if none could run.
+exec "$(dirname "$0")/{PROGRAM}" run-sweep
+"""
 
 
 def write_pack(
@@ -41,17 +47,19 @@ def write_pack(
         **{f"lib/{path.name}": path.read_bytes() for path in sorted(program.parent.glob("lib/*"))},
         "CTestTestfile.cmake": (_RUN_FIXTURE + tests).encode(),
         "CTestCustom.cmake": _CTEST_HOOKS.encode(),
+        **({"run.sh": _RUN_SWEEP.encode()} if manifest.swept else {}),
         MANIFEST: msgspec.json.encode(manifest),
     }
     blobs = {name for cell in manifest.cells for name in (cell.test, cell.image, cell.runtime)}
     blobs.discard("")
     checksums = {f"blobs/{blob}": checksum_in(blob) for blob in sorted(blobs)}
     checksums |= {name: zlib.crc32(content) for name, content in files.items()}
+    programs = {PROGRAM, "run.sh", *(f"blobs/{cell.image}" for cell in manifest.cells if cell.role)}
     with changing_to(folder, checksums):
         for name, checksum in checksums.items():
             if _checksum(f"{folder}/{name}") != checksum:
                 content = files[name] if name in files else _read_blob(blob_path(Path(name).name))
-                write_atomically(folder / name, content, executable=name == PROGRAM)
+                write_atomically(folder / name, content, executable=name in programs)
 
 
 def _checksum(path: str) -> int | None:

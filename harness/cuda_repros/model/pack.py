@@ -13,6 +13,9 @@ from cuda_repros.system.errors import UserError
 FORMAT = 1
 MANIFEST = "manifest.json"
 PROGRAM = "cuda-repros"
+PROGRAM_CELLS = "program"  # The kind of the cells that are a user's program, and their repro's id.
+
+Role = Literal["canary", "subject", "control", "repeat", "sanitized"]
 
 
 class BuildOutcome(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -52,7 +55,17 @@ class Cell(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     env: dict[str, str] = {}
     faults: bool = False
     isolated: bool = False
-    deadline: int = 20
+    deadline: float = 20
+    # Of a `program` cell.
+    role: Role | None = None
+    launcher: tuple[str, ...] = ()  # The words of its command between the tool and the image.
+    runtime_name: str = ""  # Under which the program looks for `runtime`.
+
+
+class SweptFile(msgspec.Struct):
+    path: str
+    text: bytes
+    target: str
 
 
 class Manifest(msgspec.Struct, kw_only=True):
@@ -63,6 +76,7 @@ class Manifest(msgspec.Struct, kw_only=True):
     repros: dict[str, About]
     expectations: dict[str, list[dict[str, Any]]]
     cells: list[Cell]
+    swept: SweptFile | None = None  # In the pack of a sweep.
 
 
 def pack_program(pack: Path) -> Path:

@@ -3,7 +3,7 @@
 import codecs
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 
 import msgspec
 
@@ -24,13 +24,26 @@ class Failure(msgspec.Struct, frozen=True, gc=False):
     varies: bool = False  # Its signature names no value, so another one is no news.
 
 
-class Observation(msgspec.Struct, frozen=True, gc=False):
+class Execution(msgspec.Struct, frozen=True, gc=False):
+    """One run of a user's program."""
+
+    KEPT_BYTES: ClassVar = 1 << 20  # Of each output, the last so many.
+
+    status: int | None  # 128 + N for signal N; None when the deadline ended it.
+    stdout: str
+    stderr: str
+    driver: str  # `unused`, `loaded`, or `missing` when it asked for one in vain.
+    seconds: float = 0.0
+
+
+class Observation(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     """What happened, before any expectation is consulted."""
 
     status: Literal["pass", "fail", "skipped", "error"]
     reason: str = ""
     checks: int = 0
     failures: tuple[Failure, ...] = ()
+    execution: Execution | None = None
 
 
 class CellResult(msgspec.Struct, tag="cell", kw_only=True, gc=False, omit_defaults=True):

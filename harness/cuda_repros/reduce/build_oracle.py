@@ -3,7 +3,6 @@
 import functools
 import re
 
-from cuda_repros.reduce.case import Case
 from cuda_repros.reduce.search import Oracle
 from cuda_repros.reduce.shortcuts import (
     SLIM_RUNTIME,
@@ -12,6 +11,7 @@ from cuda_repros.reduce.shortcuts import (
     LeanRuntime,
     shortcuts_for,
 )
+from cuda_repros.reduce.sides import Sides
 from cuda_repros.reduce.warnings import strict_flags
 from cuda_repros.system.processes import in_parallel
 from cuda_repros.triage.plain_cxx import objections
@@ -24,13 +24,13 @@ _HANG = "did not end"
 class BuildOracle(Oracle):
     """The same first error, no new one, and a good configuration that still builds it."""
 
-    def __init__(self, case: Case, text: str, jobs: int) -> None:
+    def __init__(self, sides: Sides, text: str, jobs: int) -> None:
         super().__init__()
-        self._bad, self._good, self._jobs = case.bad, case.good, jobs
-        failure = case.bad.trial
+        self._bad, self._good, self._jobs = sides.bad, sides.good, jobs
+        failure = sides.bad.trial
         self._errors = _errors(failure)
         # Every candidate that keeps a hang has to run out of time, so that time is cut short.
-        patience = 10 + 5 * (case.good.trial.cpu_seconds if case.good else 0)
+        patience = 10 + 5 * (sides.good.trial.cpu_seconds if sides.good else 0)
         hangs = failure.signature.startswith(_HANG)
         self._cpu_seconds = min(int(patience), COMPILE_SECONDS) if hangs else COMPILE_SECONDS
         self._build = functools.lru_cache(self._build_afresh)
@@ -38,7 +38,7 @@ class BuildOracle(Oracle):
         self._lean = LeanRuntime(SLIM_RUNTIME, WITHOUT_MATH)
         # What gets past the front end is valid, so only its errors need a witness every time.
         self._doubtful = failure.stage in ("preprocessor", "front-end")
-        self._asks_host = not case.good and failure.stage in ("front-end", "host-compiler")
+        self._asks_host = not sides.good and failure.stage in ("front-end", "host-compiler")
 
     def _cheapest_way(self, text: str) -> tuple[Builder, tuple[str, ...]]:
         for shortcut in (*shortcuts_for(self._bad.trial.stage), build_only):

@@ -63,7 +63,8 @@ def parameters(outline: Outline) -> Iterator[Edit]:
             uses = _uses_of_parameter(outline, function, number)
             if constant or not uses:
                 each[number] = {at: min(values) for at in uses}
-        for numbers in [list(each)] * (len(each) > 1) + [[number] for number in each]:
+        singly = [[number] for number in each]
+        for numbers in [list(each), *singly] if len(each) > 1 else singly:
             edit = {at: value for number in numbers for at, value in each[number].items()}
             for items in (function.parameters, *(call.arguments for call in function.calls)):
                 edit |= _without_items(items, numbers)

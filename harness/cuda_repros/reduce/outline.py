@@ -253,7 +253,8 @@ class Outline:
             named = word.isidentifier() and not _ATTRIBUTE.fullmatch(word)
             ends = named and self.word(at + 1) in _ENDS_DECLARATOR
             if names:
-                names += [at] * (ends and before == "," and self.word(names[0] + 1) != "(")
+                if ends and before == "," and self.word(names[0] + 1) != "(":
+                    names.append(at)
             elif word in _NOT_A_TYPE or word == "operator" or (ends and not has_type):
                 return []
             elif ends:

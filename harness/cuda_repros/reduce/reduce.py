@@ -14,21 +14,20 @@ import msgspec
 
 from cuda_repros.engine.programs import can_confine
 from cuda_repros.reduce.build_oracle import BuildOracle
-from cuda_repros.reduce.case import Case, find_case
 from cuda_repros.reduce.extraction.extract import NotExtractedError, extract
 from cuda_repros.reduce.layout import find_formatter, tidy
 from cuda_repros.reduce.output import Output
 from cuda_repros.reduce.run_oracle import RunOracle
 from cuda_repros.reduce.schedule import Schedule
 from cuda_repros.reduce.search import DriftedError, Oracle, Search, size_of
+from cuda_repros.reduce.sides import Sides, find_sides
 from cuda_repros.source.tokens import without_comments
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.processes import default_jobs
 from cuda_repros.system.words import printable
 from cuda_repros.triage.bench import open_bench
-from cuda_repros.triage.execution import DEFAULT_SECONDS
 from cuda_repros.triage.subject import Subject, encoded
-from cuda_repros.triage.trial import RUN
+from cuda_repros.triage.trial import DEFAULT_SECONDS, RUN
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -125,9 +124,9 @@ class _Reducer:
 
     def _prepare(self) -> Search:
         request, result = self._request, self._result
-        case = self._find_case()
-        result.bad, result.good = str(case.bad), str(case.good or "")
-        result.stage, result.signature = case.bad.trial.stage, case.bad.trial.signature
+        sides = self._find_sides()
+        result.bad, result.good = str(sides.bad), str(sides.good or "")
+        result.stage, result.signature = sides.bad.trial.stage, sides.bad.trial.signature
         _say(f"Bad:  {result.bad} ({result.stage}: {result.signature})")
         _say(f"Good: {result.good or 'none was found'}")
         if result.stage == RUN and not (request.unconfined or can_confine()):
@@ -138,7 +137,7 @@ class _Reducer:
         earlier = self._output.earlier
         if earlier is None:
             self._publish(self._subject.text, replays=False)
-        if not case.good:
+        if not sides.good:
             result.notes.append(
                 "No toolkit or flag avoids the failure, so only its message was held. Check that "
                 "the reduced code is still right, or name a good configuration with --control."
@@ -146,39 +145,40 @@ class _Reducer:
         if not find_formatter():
             result.notes.append("clang-format is not installed, so the layout is the input's.")
         if earlier is None:
-            return self._best_search(without_comments(self._subject.text), case, confirmed=True)
+            return self._best_search(without_comments(self._subject.text), sides, confirmed=True)
         _say(f"Resuming from {request.output}")
         result.resumed = True
         result.lines, result.bytes = earlier.count("\n"), len(encoded(earlier))
         try:
-            return self._resumed_search(earlier, case)
+            return self._resumed_search(earlier, sides)
         except UserError as error:
             raise UserError(f"{request.output}: {error}; remove it to start again") from error
 
-    def _resumed_search(self, text: str, case: Case) -> Search:
+    def _resumed_search(self, text: str, sides: Sides) -> Search:
         replays = self._output.replays
-        if self._result.stage != RUN or not case.good or replays is False:
-            return self._best_search(text, case, confirmed=False)
+        if self._result.stage != RUN or not sides.good or replays is False:
+            return self._best_search(text, sides, confirmed=False)
         if replays is None:
             # Of a file from elsewhere, only this tells: a replay does not fail as the program did.
             with contextlib.suppress(UserError):
-                return self._best_search(text, case, confirmed=False)
+                return self._best_search(text, sides, confirmed=False)
         return self._search_from(
-            text, case.for_replay(text, self._request.timeout), confirmed=False
+            text, sides.for_replay(text, self._request.timeout), confirmed=False
         )
 
-    def _best_search(self, text: str, case: Case, *, confirmed: bool) -> Search:
-        whole = self._search_from(text, case, confirmed=confirmed)  # It refuses a program at fault.
-        failure, timeout = case.bad.trial.execution, self._request.timeout
+    def _best_search(self, text: str, sides: Sides, *, confirmed: bool) -> Search:
+        # This comes first, as it refuses a program that is at fault.
+        whole = self._search_from(text, sides, confirmed=confirmed)
+        failure, timeout = sides.bad.trial.execution, self._request.timeout
         ends_on_gpu = failure and failure.driver == "loaded" and failure.status is not None
-        if not case.good or not ends_on_gpu:
+        if not sides.good or not ends_on_gpu:
             return whole
         _say("Looking for the kernel that goes wrong")
         try:
-            kernel, replay = extract(case, text, timeout, self._jobs)
+            kernel, replay = extract(sides, text, timeout, self._jobs)
             if size_of(replay) >= size_of(text):
                 raise NotExtractedError(f"it is no longer than a replay of {kernel}")
-            search = self._search_from(replay, case.for_replay(replay, timeout), confirmed=False)
+            search = self._search_from(replay, sides.for_replay(replay, timeout), confirmed=False)
         except (NotExtractedError, UserError) as error:
             _say(f"Reducing the whole program: {error}")
             return whole
@@ -187,15 +187,15 @@ class _Reducer:
         )
         return search
 
-    def _search_from(self, text: str, case: Case, *, confirmed: bool) -> Search:
+    def _search_from(self, text: str, sides: Sides, *, confirmed: bool) -> Search:
         started, notes = time.monotonic(), list[str]()
         oracle: Oracle = (
-            RunOracle(case, text, self._request.timeout, self._jobs, notes)
-            if case.bad.trial.stage == RUN
-            else BuildOracle(case, text, self._jobs)
+            RunOracle(sides, text, self._request.timeout, self._jobs, notes)
+            if sides.bad.trial.stage == RUN
+            else BuildOracle(sides, text, self._jobs)
         )
         self._result.notes += (note for note in notes if note not in self._result.notes)
-        publish = functools.partial(self._publish, replays=case.replays)
+        publish = functools.partial(self._publish, replays=sides.replays)
         search = Search(oracle, self._jobs, tidy, publish)
         setting_up = time.monotonic() - started
         if not search.start_from(text, confirmed=confirmed):
@@ -203,7 +203,7 @@ class _Reducer:
         search.check_seconds = setting_up  # It takes about as long as a thorough check.
         return search
 
-    def _find_case(self) -> Case:
+    def _find_sides(self) -> Sides:
         request = self._request
         settings = (request.arch, request.timeout, self._jobs)
         with contextlib.ExitStack() as stack:
@@ -212,7 +212,7 @@ class _Reducer:
             if request.good:
                 good = stack.enter_context(open_bench(bench.subject, [request.good], *settings))
             _say(f"Looking for the failure in {', '.join(bench.versions)}")
-            return find_case(bench, request.right_output, good, request.control)
+            return find_sides(bench, request.right_output, good, request.control)
 
     def _publish(self, text: str, *, replays: bool) -> None:
         self._output.write(text, replays=replays)

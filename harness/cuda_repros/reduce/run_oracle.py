@@ -9,17 +9,17 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from cuda_repros.model.flags import links_device_code
-from cuda_repros.reduce.case import Case, Side
+from cuda_repros.model.results import Execution
 from cuda_repros.reduce.loops import OVERRAN, loop_seconds, with_bounded_loops
 from cuda_repros.reduce.search import Oracle
 from cuda_repros.reduce.shortcuts import WITHOUT_MATH, LeanRuntime, stop_at
+from cuda_repros.reduce.sides import Side, Sides
 from cuda_repros.reduce.warnings import STRICT_FLAGS, strict_flags
 from cuda_repros.source.tokens import words_in
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.files import scratch_folder
 from cuda_repros.system.processes import in_parallel
 from cuda_repros.triage import controls, sanitizers
-from cuda_repros.triage.execution import Execution
 from cuda_repros.triage.outputs import NUMBER, WRONG_OUTPUT, Expected
 from cuda_repros.triage.subject import Subject
 from cuda_repros.triage.trial import COMPILE_SECONDS, PROGRAM, build_in, build_only, run_built
@@ -34,19 +34,21 @@ class RunOracle(Oracle):
     are errors, the host's code is sanitized, and loops on the GPU have a time limit.
     """
 
-    def __init__(self, case: Case, text: str, timeout: float, jobs: int, notes: list[str]) -> None:
+    def __init__(
+        self, sides: Sides, text: str, timeout: float, jobs: int, notes: list[str]
+    ) -> None:
         """`text` is where the reduction starts: the whole file, or an earlier result."""
         super().__init__()
-        self._bad, self._good, self._timeout, self._jobs = case.bad, case.good, timeout, jobs
-        self._guarded = case.good or case.bad
-        failure, usual = case.bad.trial.execution, self._guarded.trial.execution
+        self._bad, self._good, self._timeout, self._jobs = sides.bad, sides.good, timeout, jobs
+        self._guarded = sides.good or sides.bad
+        failure, usual = sides.bad.trial.execution, self._guarded.trial.execution
         assert failure and usual
         self._failure = failure
-        self._by_output = case.bad.trial.signature == WRONG_OUTPUT
-        self._holds_numbers = case.replays or case.sides_differ_in_source
+        self._by_output = sides.bad.trial.signature == WRONG_OUTPUT
+        self._holds_numbers = sides.replays or sides.sides_differ_in_source
         rows = enumerate(failure.stdout.strip().splitlines(keepends=True))
-        steady = "".join(line for row, line in rows if row not in case.varying_rows)
-        wrong = self._wrong_lines(replace(failure, stdout=steady), usual if case.good else None)
+        steady = "".join(line for row, line in rows if row not in sides.varying_rows)
+        wrong = self._wrong_lines(replace(failure, stdout=steady), usual if sides.good else None)
         self._telltale = next(iter(wrong), None)
         self._deadline = min(timeout, 3 + (4 + jobs) * usual.seconds)
         self._loop_seconds = (
@@ -55,9 +57,9 @@ class RunOracle(Oracle):
         self._strict: Sequence[str] = STRICT_FLAGS
         self._host_flags: Sequence[str] = sanitizers.host_flags(self._guarded.compiler)
         self._spare_cores = threading.Semaphore(jobs // 4)
-        flags = (*case.bad.subject.flags, *self._guarded.subject.flags)
+        flags = (*sides.bad.subject.flags, *self._guarded.subject.flags)
         self._shortcut = () if links_device_code(flags) else ("--no-device-link",)
-        self._one_queue = sanitizers.one_queue(case.bad.subject)
+        self._one_queue = sanitizers.one_queue(sides.bad.subject)
         self._fails_cleanly = False
         self._lean = LeanRuntime(WITHOUT_MATH)
         self._original = words_in(text)
@@ -113,7 +115,8 @@ class RunOracle(Oracle):
         probes: list[Check] = [self._fit_guards]
         if self._failure.driver == "loaded":
             checks += [self._sanitize_device, self._passes_unoptimised]
-            probes += [self._try_sanitizing_bad] * (self._failure.status is not None)
+            if self._failure.status is not None:
+                probes.append(self._try_sanitizing_bad)
         findings = self._findings([*probes, *checks], text)
         if findings[self._fails_again] or findings[self._passes_again]:
             raise UserError("the program does not fail, and pass, in the same way every time")
@@ -194,7 +197,9 @@ class RunOracle(Oracle):
         """As the user would build it, without the guards."""
         if not self._good:
             return ""
-        runs = _runs(self._good, self._good.holding(text), self._timeout, 1 + self._by_output)
+        runs = _runs(
+            self._good, self._good.holding(text), self._timeout, 2 if self._by_output else 1
+        )
         return "" if self._agree(runs, 0) else "the good side does not always pass"
 
     def _agree(self, runs: list[Execution], status: int | None) -> bool:

@@ -10,7 +10,7 @@ from cuda_repros.reduce.clues import Obstacle
 from cuda_repros.system.files import scratch_folder
 from cuda_repros.toolchain.compiler import Compiler
 from cuda_repros.triage.subject import Subject, read_source
-from cuda_repros.triage.trial import SOURCE, Trial, build_in, build_only, judge_build
+from cuda_repros.triage.trial import SOURCE, Trial, build_in, build_only, judge_build, unbuilt
 
 Builder = Callable[[Subject, Compiler, int], Trial]
 
@@ -76,7 +76,7 @@ def _link_device_code(subject: Subject, compiler: Compiler, cpu_seconds: int) ->
     alone = _alone(subject, "-cubin")
     others = list(map(Path, nvcc.inputs_in(subject.flags)))
     if any(path.suffix != ".cu" for path in others):
-        return Trial("skipped")
+        return unbuilt("only CUDA sources can be built without their host code")
     units = [alone, *(Subject(path, read_source(path), alone.flags) for path in others)]
     with scratch_folder() as scratch:
         names = [f"unit{number}.cubin" for number in range(len(units))]

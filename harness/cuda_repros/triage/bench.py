@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from cuda_repros.model.architectures import Architecture
 from cuda_repros.model.matrix import DEFAULT
+from cuda_repros.model.results import Execution
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.files import scratch_folder
 from cuda_repros.system.processes import in_parallel
@@ -17,11 +18,10 @@ from cuda_repros.toolchain.compiler import Compiler
 from cuda_repros.toolchain.find import find_toolkits, resolve_toolkit
 from cuda_repros.toolchain.pairing import working_compiler
 from cuda_repros.toolchain.toolkit import Toolkit
-from cuda_repros.triage.execution import DEFAULT_SECONDS, Execution
 from cuda_repros.triage.sanitizers import host_sanitizer_finding, sanitizer_finding
 from cuda_repros.triage.subject import Subject
 from cuda_repros.triage.targets import gpu_target, with_target
-from cuda_repros.triage.trial import Trial, build_in, run_built, try_in
+from cuda_repros.triage.trial import DEFAULT_SECONDS, Trial, build_in, run_built, try_in, unbuilt
 
 REPEATS = 3
 
@@ -87,7 +87,7 @@ class LiveBench(Bench):
         try:
             compiler = self.compiler(configuration.version)
         except UserError as error:
-            return Trial("skipped", signature=str(error))
+            return unbuilt(str(error))
         subject = self.subject.with_flags(configuration.flags)
         if self._no_driver:
             built = build_in(folder, subject, compiler)
@@ -127,6 +127,6 @@ def open_bench(
     if not chosen:
         raise UserError("no CUDA toolkit is on this machine: run `cuda-repros toolkits install`")
     ordered = sorted(chosen.values(), key=lambda toolkit: toolkit.number)
-    target = gpu_target(ordered[-1], arch)
+    target = gpu_target(subject, arch)
     with scratch_folder() as folder:
         yield LiveBench(with_target(subject, target), ordered, target, Path(folder), seconds, jobs)

@@ -6,14 +6,12 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-import msgspec
-
+from cuda_repros.model.results import Execution, Failure, Observation
 from cuda_repros.system.errors import UserError
-from cuda_repros.system.processes import OUTPUT_CAP
 from cuda_repros.triage.bench import Bench, Configuration
 from cuda_repros.triage.controls import DEBUG, NO_CONTRACTION, unoptimised_host
 from cuda_repros.triage.subject import encoded
-from cuda_repros.triage.trial import RUN, Trial
+from cuda_repros.triage.trial import Trial
 
 WRONG_OUTPUT = "prints the wrong output"
 
@@ -23,7 +21,6 @@ TIMING_UNITS = "[mun]?s|\u00b5s|m?secs?|\\w*seconds?|cycles|[KMGT]i?B/s|[MGT]FLO
 _TIMING = re.compile(rf"{NUMBER} ?(?:{TIMING_UNITS})\b", re.I)
 _PRINTS_VERSION = re.compile(r"CUDA(RT)?_VERSION|__CUDACC_VER|cudaRuntimeGetVersion")
 _ROUNDING = 1e-3
-_KEPT_BYTES = 4 * OUTPUT_CAP
 
 
 @dataclass
@@ -57,7 +54,8 @@ class Expected:
         right = [self.steady(*known) for known in [(self.output, self.version), *self.also_right]]
         if self.steady(trial.execution.stdout, version) in right:
             return trial
-        return msgspec.structs.replace(trial, outcome="fail", stage=RUN, signature=WRONG_OUTPUT)
+        wrong = Failure("output", WRONG_OUTPUT, self.output)
+        return Trial(trial.build, Observation("fail", "", 1, (wrong,), trial.execution))
 
 
 def _words(output: str) -> list[list[str]]:
@@ -66,8 +64,9 @@ def _words(output: str) -> list[list[str]]:
 
 def given_output(bench: Bench, output: str) -> Expected:
     content = encoded(output)
-    if len(content) > _KEPT_BYTES:
-        raise UserError(f"--expect: only the last {_KEPT_BYTES >> 20} MiB of an output is kept")
+    if len(content) > Execution.KEPT_BYTES:
+        kept = Execution.KEPT_BYTES >> 20
+        raise UserError(f"--expect: only the last {kept} MiB of an output is kept")
     # Decoded as a program's output is, or bytes that are not UTF-8 would never match.
     return Expected(content.decode(errors="replace"), bench.versions[-1], _prints_version(bench))
 

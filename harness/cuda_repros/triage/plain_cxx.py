@@ -31,7 +31,7 @@ def host_errors(subject: Subject, compiler: Compiler) -> list[tuple[str, int, st
         command = [str(compiler.host.path), "-x", "c++", "-fsyntax-only", "-w", beside]
         for option in nvcc.options_in(flags):
             if (name := nvcc.name_of(option).replace("--std", "-std")) in _LANGUAGE:
-                command.append(name + "=" * (name == "-std") + nvcc.value_of(option))
+                command.append(("-std=" if name == "-std" else name) + nvcc.value_of(option))
         command += (f"-isystem{folder}" for folder in compiler.toolkit.include_folders)
         command += (f"-isystem{folder}/cccl" for folder in compiler.toolkit.include_folders)
         command += (f"-include{header}" for header in _HEADERS)

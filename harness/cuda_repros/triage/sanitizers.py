@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cuda_repros.engine.tools import find_tools
+from cuda_repros.model.results import Execution
 from cuda_repros.system.files import scratch_folder
 from cuda_repros.toolchain.compiler import Compiler
-from cuda_repros.triage.execution import Execution
 from cuda_repros.triage.subject import Subject
-from cuda_repros.triage.trial import build_in, gpu_canary, run_built
+from cuda_repros.triage.trial import CANARY_SECONDS, build_in, gpu_canary, run_built
 
+PROGRAM = "compute-sanitizer"
 TOOLS = ("memcheck", "initcheck", "racecheck", "synccheck")
 SLOWDOWN = 6
 # These two tools can only speak about code that has such words.
@@ -25,7 +26,6 @@ _HOST_FINDING = re.compile(
     r"runtime error: .*|AddressSanitizer: (?!failed|CHECK|DEADLY)[\w-]+|Assertion '.*' failed"
 )
 _SUMMARY = re.compile(r"^=+ (?:ERROR|RACECHECK) SUMMARY: (\d+)", re.MULTILINE)
-_CANARY_SECONDS = 60
 
 
 def host_flags(compiler: Compiler) -> tuple[str, ...]:
@@ -81,7 +81,11 @@ def sanitized_runs(
 def tool_command(tool: str, subject: Subject, compiler: Compiler) -> tuple[str, ...]:
     """A command's prefix; empty where no sanitizer works."""
     sanitizer = _working_sanitizer(gpu_canary(subject), compiler)
-    return (sanitizer, "--tool", tool, "--report-api-errors", "no") if sanitizer else ()
+    return (sanitizer, *options(tool)) if sanitizer else ()
+
+
+def options(tool: str) -> tuple[str, ...]:
+    return "--tool", tool, "--report-api-errors", "no"
 
 
 @functools.cache
@@ -89,8 +93,8 @@ def _working_sanitizer(canary: Subject, compiler: Compiler) -> str | None:
     """One that cannot work on this machine reports errors in every program."""
     with scratch_folder() as scratch:
         if build_in(Path(scratch), canary, compiler).outcome == "pass":
-            for sanitizer in find_tools("compute-sanitizer", compiler.toolkit):
-                run = run_built(Path(scratch), compiler, _CANARY_SECONDS, [sanitizer])
+            for sanitizer in find_tools(PROGRAM, compiler.toolkit):
+                run = run_built(Path(scratch), compiler, CANARY_SECONDS, [sanitizer])
                 if run.status == 0 and read_finding(run) == "":
                     return sanitizer
     return None

@@ -174,8 +174,9 @@ class _Inliner:
                 inlined = self._header(header, chain, conditional or depth > 0).rstrip("\n")
                 # A comment beside it may start or end on another line.
                 before, after = lines[number][: line.index("#")], lines[number][include.end() :]
-                parts = [before] * ("*/" in before) + [inlined] + [after] * ("/*" in after)
-                lines[number] = "\n".join(parts)
+                closing = f"{before}\n" if "*/" in before else ""
+                opening = f"\n{after}" if "/*" in after else ""
+                lines[number] = closing + inlined + opening
         return "\n".join(lines)
 
     def _find(self, include: re.Match[str], includer: Path) -> Path | None:

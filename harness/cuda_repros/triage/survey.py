@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
+from cuda_repros.model.results import Observation
 from cuda_repros.system.errors import UserError
 from cuda_repros.triage.bench import Bench, Configuration
 from cuda_repros.triage.outputs import Expected, given_output, infer_output, unoptimised
 from cuda_repros.triage.trial import RUN, Trial
 
-_NOT_TRIED = Trial("skipped", RUN, "not tried: the program does not end")
+_NOT_TRIED = Trial(run=Observation("skipped", "not tried: the program does not end"))
 
 
 @dataclass(frozen=True)

@@ -11,20 +11,19 @@ from cuda_repros.model.control import Control
 from cuda_repros.system.errors import UserError
 from cuda_repros.triage import controls
 from cuda_repros.triage.bench import Bench, Configuration, LiveBench, open_bench
-from cuda_repros.triage.execution import DEFAULT_SECONDS
 from cuda_repros.triage.outputs import WRONG_OUTPUT
 from cuda_repros.triage.plain_cxx import shared_rejection
 from cuda_repros.triage.similar import Similar, similar_repros
 from cuda_repros.triage.subject import Subject
 from cuda_repros.triage.survey import Survey, survey
-from cuda_repros.triage.trial import RUN, Outcome, Trial
+from cuda_repros.triage.trial import DEFAULT_SECONDS, RUN, Trial
 
 UNKNOWN_STAGE = "unknown"
 
 
 class ToolkitOutcome(msgspec.Struct):
     version: str
-    outcome: Outcome
+    outcome: str
     stage: str = ""  # Where the failure showed: a build's stage, or `run`.
     signature: str = ""
 
@@ -207,6 +206,9 @@ class _Diagnosis:
             result.notes.append("No sanitizer could check the program.")
         if not good and not finding:
             result.own_fault.append("it fails with every toolkit and flag that was tried")
+            result.notes.append(
+                "A program can write only in the folder where it starts, and in TMPDIR."
+            )
         if controls.NO_CONTRACTION in result.avoided_by:
             result.own_fault.append("-fmad=false avoids it, so it may only be rounding")
 

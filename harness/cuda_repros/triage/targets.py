@@ -3,29 +3,34 @@
 import re
 from collections.abc import Sequence
 
+from cuda_repros.engine.native import harness_program, local_targets
 from cuda_repros.engine.plan import REFERENCE_ARCHITECTURE
 from cuda_repros.model import flags as nvcc
 from cuda_repros.model.architectures import Architecture, parse_architecture
 from cuda_repros.system.errors import UserError
-from cuda_repros.toolchain.toolkit import Toolkit, ask
 from cuda_repros.triage.subject import Subject
 
 
-def gpu_target(toolkit: Toolkit, wish: str | None = None) -> Architecture | None:
-    """The GPU named by --arch, or else the one here. Asking nvcc spares building the harness."""
-    if wish:
-        try:
-            return parse_architecture(wish)
-        except ValueError as error:
-            raise UserError(str(error)) from error
-    plan = ask(toolkit.nvcc, "-dryrun", "-arch=native", "-cubin", "probe.cu").stdout
-    found = re.search(r"ptxas .*-arch=(sm_\d+)", plan)
-    return parse_architecture(found[1]) if found and "Cannot find valid GPU" not in plan else None
+def gpu_target(subject: Subject, wish: str | None) -> Architecture | None:
+    """The GPU named by --arch, or else the first one here, where that can matter."""
+    try:
+        named = parse_architecture(wish) if wish else None
+    except ValueError as error:
+        raise UserError(str(error)) from error
+    if not subject.is_program and (named or _names_a_target(subject)):
+        return named
+    # After a boot, the first user of the driver makes its devices, which a confined one cannot.
+    here = local_targets(harness_program())
+    return named or next(iter(here), None)
+
+
+def _names_a_target(subject: Subject) -> bool:
+    return nvcc.values_of(subject.flags, nvcc.ARCHITECTURE) not in ([], ["native"])
 
 
 def with_target(subject: Subject, target: Architecture | None) -> Subject:
     """nvcc's default architecture differs between releases, so the flags always name one."""
-    if nvcc.values_of(subject.flags, nvcc.ARCHITECTURE) not in ([], ["native"]):
+    if _names_a_target(subject):
         return subject
     rest = nvcc.without(subject.flags, nvcc.ARCHITECTURE)
     return subject.with_flags((f"-arch={target or REFERENCE_ARCHITECTURE}", *rest))

@@ -1,27 +1,28 @@
 """Tries the user's file under one compiler: builds it and, if it is a program, runs it."""
 
+import dataclasses
 import functools
+import os
 import re
+import shlex
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
-import msgspec
-
+from cuda_repros.engine.programs import judge_execution, observe
 from cuda_repros.model import flags as nvcc
 from cuda_repros.model.flags import with_phase
-from cuda_repros.model.pack import BuildOutcome
+from cuda_repros.model.pack import PROGRAM_CELLS, BuildOutcome, Cell, Role
+from cuda_repros.model.results import Execution, Observation
 from cuda_repros.system.files import scratch_folder
 from cuda_repros.toolchain.compiler import Compiler
-from cuda_repros.triage.execution import DEFAULT_SECONDS, Execution, execute
 from cuda_repros.triage.subject import Subject, encoded
 
 SOURCE = "subject.cu"
 PROGRAM = "program"
 RUN = "run"  # The stage of a failure that shows when the program runs.
 COMPILE_SECONDS = 120
-
-Outcome = Literal["pass", "fail", "skipped"]
+DEFAULT_SECONDS = 10.0
 
 _GPU_CANARY = """\
 #include <cstdio>
@@ -35,17 +36,46 @@ int main() {
   return got != 42;
 }
 """
-_CANARY_SECONDS = 60
+CANARY_SECONDS = 60
+_BUILT = BuildOutcome("ok")
+_OUTCOMES = {"ok": "pass", "pass": "pass", "failed": "fail", "fail": "fail"}
 _MISSING_HEADER = re.compile(r"No such file or directory|file not found")
 
 
-class Trial(msgspec.Struct, frozen=True):
-    outcome: Outcome
-    stage: str = ""  # A build's stage, or RUN.
-    signature: str = ""  # One line: how it failed, or why it was skipped.
-    output: str = ""  # What the compiler or the program printed.
-    execution: Execution | None = None
+@dataclass(frozen=True)
+class Trial:
+    """How a cell's build ended and, if there was a program to run, what was observed."""
+
+    build: BuildOutcome = _BUILT
+    run: Observation | None = None
     cpu_seconds: float = 0.0  # Of the build.
+
+    @property
+    def outcome(self) -> str:
+        """`pass`, `fail` or `skipped`."""
+        return _OUTCOMES.get((self.run or self.build).status, "skipped")
+
+    @property
+    def stage(self) -> str:
+        """Where it failed or was given up: a build's stage, or RUN."""
+        return RUN if self.run and self.run.status != "pass" else self.build.stage
+
+    @property
+    def signature(self) -> str:
+        """One line: how it failed, or why it was skipped."""
+        if not self.run:
+            return self.build.summary
+        return self.run.failures[0].got if self.run.failures else self.run.reason
+
+    @property
+    def execution(self) -> Execution | None:
+        return self.run.execution if self.run else None
+
+    @property
+    def output(self) -> str:
+        """What the program printed, or else the compiler."""
+        run = self.execution
+        return run.stdout + run.stderr if run else self.build.output
 
     @property
     def never_ended(self) -> bool:
@@ -54,6 +84,10 @@ class Trial(msgspec.Struct, frozen=True):
     def fails_like(self, other: "Trial") -> bool:
         mine, theirs = (self.stage, gist(self.signature)), (other.stage, gist(other.signature))
         return self.outcome == other.outcome == "fail" and mine == theirs
+
+
+def unbuilt(reason: str) -> Trial:
+    return Trial(BuildOutcome("skipped", summary=reason))
 
 
 def gist(signature: str) -> str:
@@ -79,57 +113,71 @@ def try_in(folder: Path, subject: Subject, compiler: Compiler, seconds: float) -
     built = build_in(folder, subject, compiler)
     if built.outcome != "pass" or not (folder / PROGRAM).exists():
         return built
-    execution = run_built(folder, compiler, seconds)
-    problem = gpu_problem(subject, compiler) if execution.driver == "loaded" else ""
-    return msgspec.structs.replace(judge_run(execution, problem), cpu_seconds=built.cpu_seconds)
+    run = _observe_built(folder, compiler, seconds)
+    if run.execution and run.execution.driver == "loaded":
+        run = judge_execution(run.execution, observe_canary(gpu_canary(subject), compiler))
+    return dataclasses.replace(built, run=run)
+
+
+def program_cell(
+    version: str, flags: Sequence[str], role: Role, seconds: float = DEFAULT_SECONDS
+) -> Cell:
+    return Cell(
+        id=PROGRAM_CELLS,
+        repro=PROGRAM_CELLS,
+        kind=PROGRAM_CELLS,
+        toolkit=version,
+        host="",
+        arch=",".join(nvcc.values_of(flags, nvcc.ARCHITECTURE)),
+        flags=shlex.join(flags),
+        route="host",
+        deadline=seconds,
+        role=role,
+    )
+
+
+def _observe_built(
+    folder: Path,
+    compiler: Compiler,
+    seconds: float,
+    launcher: Sequence[str] = (),
+    inside: Path | None = None,
+) -> Observation:
+    libraries = [str(path) for path in compiler.toolkit.library_folders if path.name != "stubs"]
+    libraries += filter(None, [os.environ.get("LD_LIBRARY_PATH")])
+    cell = program_cell(compiler.toolkit.version, (), "subject", seconds)
+    cell.image, cell.launcher = str(folder / PROGRAM), tuple(launcher)
+    cell.env = {"LD_LIBRARY_PATH": os.pathsep.join(libraries)}
+    return observe(cell, inside)
 
 
 def run_built(
     folder: Path,
     compiler: Compiler,
     seconds: float,
-    tool: Sequence[str | Path] = (),
+    launcher: Sequence[str] = (),
     inside: Path | None = None,
 ) -> Execution:
-    libraries = [path for path in compiler.toolkit.library_folders if path.name != "stubs"]
-    return execute([*tool, folder / PROGRAM], seconds, libraries, inside)
-
-
-def judge_run(execution: Execution, gpu_problem: str) -> Trial:
-    """Without a working GPU, neither a pass nor a failure of a program that wants one counts."""
-    output = execution.stdout + execution.stderr
-    if execution.driver == "missing":
-        return Trial("skipped", RUN, "built, not run: no NVIDIA driver here", "", execution)
-    if execution.driver == "loaded" and gpu_problem:
-        return Trial("skipped", RUN, f"built, not run: {gpu_problem}", "", execution)
-    if execution.status == 0:
-        return Trial("pass", "", "", output, execution)
-    return Trial("fail", RUN, execution.ending, output, execution)
+    """`launcher` is a command's prefix. The program can write only `inside` that folder."""
+    execution = _observe_built(folder, compiler, seconds, launcher, inside).execution
+    assert execution
+    return execution
 
 
 def gpu_canary(subject: Subject) -> Subject:
     """A trivial program that runs where code built for the subject's architectures can."""
     targets = nvcc.only(subject.flags, nvcc.ARCHITECTURE)
-    lto = ("-dlto",) * any("lto_" in word for word in targets)
+    lto = ("-dlto",) if any("lto_" in word for word in targets) else ()
     return Subject(subject.path, _GPU_CANARY, (*targets, *lto))
 
 
-def canary_problem(execution: Execution) -> str:
-    said = execution.stdout.strip() or execution.ending
-    return "" if execution.status == 0 else f"a trivial kernel fails too ({said})"
-
-
-def gpu_problem(subject: Subject, compiler: Compiler) -> str:
-    return _gpu_problem(gpu_canary(subject), compiler)
-
-
 @functools.cache
-def _gpu_problem(canary: Subject, compiler: Compiler) -> str:
+def observe_canary(canary: Subject, compiler: Compiler) -> Observation:
     with scratch_folder() as scratch:
         built = build_in(Path(scratch), canary, compiler)
         if built.outcome != "pass":
-            return f"a trivial kernel does not build ({built.signature})"
-        return canary_problem(run_built(Path(scratch), compiler, _CANARY_SECONDS))
+            return Observation("skipped", built.signature)
+        return _observe_built(Path(scratch), compiler, CANARY_SECONDS)
 
 
 def build_arguments(subject: Subject) -> tuple[str, ...]:
@@ -146,7 +194,7 @@ def build_in(
 ) -> Trial:
     """Builds in an empty private folder; a program is left there as PROGRAM."""
     stage = Staging(folder, subject)
-    output = ("-o", PROGRAM) * subject.is_program
+    output = ("-o", PROGRAM) if subject.is_program else ()
     arguments = [SOURCE, *stage.arguments(build_arguments(subject)), *output]
     step = compiler.run(arguments, folder, cpu_seconds=cpu_seconds)
     if output and re.search(r"undefined reference to `main'", step.outcome.output):
@@ -162,11 +210,11 @@ def build_only(subject: Subject, compiler: Compiler, cpu_seconds: int = COMPILE_
 
 def judge_build(outcome: BuildOutcome, output: str, cpu_seconds: float) -> Trial:
     if outcome.status == "ok":
-        return Trial("pass", cpu_seconds=cpu_seconds)
+        return Trial(cpu_seconds=cpu_seconds)
     lacks_header = outcome.stage == "preprocessor" and _MISSING_HEADER.search(outcome.summary)
-    if outcome.status != "failed" or lacks_header or "cannot find -l" in output:
-        return Trial("skipped", outcome.stage, outcome.summary, output, None, cpu_seconds)
-    return Trial("fail", outcome.stage, outcome.summary, output, None, cpu_seconds)
+    fails = outcome.status == "failed" and not lacks_header and "cannot find -l" not in output
+    build = BuildOutcome("failed" if fails else "skipped", outcome.stage, outcome.summary, output)
+    return Trial(build, None, cpu_seconds)
 
 
 class Staging:

@@ -1,5 +1,6 @@
 """A user's program, or a changed one, can harm no file outside its own folder."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -91,10 +92,9 @@ def test_where_nothing_confines_only_the_users_own_program_runs(nothing_confines
 
 def test_what_a_program_starts_dies_with_the_harness(tmp_path):
     os.mkfifo(tmp_path / "alive")
-    (tmp_path / "job").write_text(
-        '{"command": ["sh", "-c", "sleep 600 > alive & wait"], "env": {}, "deadline": 600}'
-    )
-    command = [harness_program(), "execute", "job", "answer"]
+    launcher = ["sh", "-c", "sleep 600 > alive & wait"]
+    (tmp_path / "cell").write_text(json.dumps({"launcher": launcher, "deadline": 600}))
+    command = [harness_program(), "observe", "cell", "observation"]
     env = {**os.environ, "TMPDIR": str(tmp_path)}
     with (
         subprocess.Popen(command, cwd=tmp_path, env=env) as harness,

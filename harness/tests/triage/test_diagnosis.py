@@ -5,16 +5,18 @@ from pathlib import Path
 
 import pytest
 
+from cuda_repros.engine.programs import judge_execution
 from cuda_repros.model.architectures import parse_architecture
+from cuda_repros.model.pack import BuildOutcome
+from cuda_repros.model.results import Execution
 from cuda_repros.system.errors import UserError
 from cuda_repros.triage.bench import Bench
-from cuda_repros.triage.execution import Execution
 from cuda_repros.triage.sanitizers import read_finding
 from cuda_repros.triage.similar import similar_repros
 from cuda_repros.triage.subject import Subject, read_source
 from cuda_repros.triage.summary import describe
 from cuda_repros.triage.sweep import sweep_bench
-from cuda_repros.triage.trial import Trial, judge_run
+from cuda_repros.triage.trial import Trial
 from support import write_repro
 
 VERSIONS = ["12.0.76", "12.4.131", "12.6.85", "12.9.86", "13.2.51"]
@@ -34,7 +36,7 @@ class MadeUpBench(Bench):
         return Execution(*((0, did) if isinstance(did, str) else (did, "")), "", "loaded")
 
     def trial(self, configuration):
-        return judge_run(self.run(configuration), "")
+        return Trial(run=judge_execution(self.run(configuration)))
 
     def repeats(self, configuration):
         return [self.run(configuration) for _ in range(3)]
@@ -95,7 +97,7 @@ def test_a_like_signature_may_quote_other_names(tmp_path):
     known = '[[signature]]\ncheck = "build/nvlink"\ngot = "{}"\n[[fails]]\n'
     write_repro(tmp_path, "alike", "", expected=known.format("(odd) clash of '_Z1f' in 'a.o'"))
     write_repro(tmp_path, "unlike", "", expected=known.format("(odd) loss of '_Z1f' in 'a.o'"))
-    failure = Trial("fail", "nvlink", "(odd) clash of '_Z4mine' in 'subject.o'")
+    failure = Trial(BuildOutcome("failed", "nvlink", "(odd) clash of '_Z4mine' in 'subject.o'"))
     found = similar_repros(failure, "nvlink", {"12.6.85": True}, [tmp_path])
     assert [(one.id, one.same_range) for one in found] == [("alike", True)]
 
@@ -155,8 +157,17 @@ def test_last_digits_may_differ_only_through_contraction(unfused, fails):
 
 @pytest.mark.parametrize("status", [0, 1])
 def test_a_run_that_lacked_a_working_gpu_counts_for_nothing(status):
-    assert judge_run(Execution(status, "", "", "missing"), "").outcome == "skipped"
-    assert judge_run(Execution(status, "", "", "loaded"), "no device").outcome == "skipped"
+    assert judge_execution(Execution(status, "", "", "missing")).status == "skipped"
+    canary = judge_execution(Execution(1, "no device\n", "", "loaded"))
+    run = judge_execution(Execution(status, "", "", "loaded"), canary)
+    assert run.status == "skipped"
+    assert run.reason == "built, not run: a trivial kernel fails too (no device)"
+    assert judge_execution(Execution(status, "", "", "unused"), canary).status != "skipped"
+
+
+def test_a_machine_that_cannot_start_a_trivial_program_fails_no_other():
+    too_new = Execution(1, "", "version `GLIBC_2.34' not found\n", "unused")
+    assert "GLIBC_2.34" in judge_execution(too_new, judge_execution(too_new)).reason
 
 
 @pytest.mark.parametrize(

@@ -3,12 +3,11 @@ import subprocess
 
 import pytest
 
-from cuda_repros.reduce.case import find_case
 from cuda_repros.reduce.extraction.extract import NotExtractedError, extract
-from cuda_repros.reduce.extraction.replay import is_replay
 from cuda_repros.reduce.extraction.signature import signature_of
 from cuda_repros.reduce.extraction.zeroing import zeroed
 from cuda_repros.reduce.outline import Outline
+from cuda_repros.reduce.sides import find_sides
 from cuda_repros.triage import sanitizers, trial
 from cuda_repros.triage.bench import open_bench
 from cuda_repros.triage.subject import Subject
@@ -52,13 +51,13 @@ def case_of(tmp_path, monkeypatch):
     build = ["g++", "-shared", "-fPIC", "-Wl,-soname=libcuda.so.1", double, "-o", library]
     subprocess.run(build, check=True)
     monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
-    monkeypatch.setattr(trial, "gpu_problem", lambda *_: "")
+    monkeypatch.setattr(trial, "observe_canary", lambda *_: None)
     monkeypatch.setattr(sanitizers, "tool_command", lambda *_: ())
     flags = ("-cudart", "none", "--no-device-link", "-Xlinker", str(library))
 
     def found(text):
         with open_bench(Subject(tmp_path / "app.cu", text, flags), ["12.6.85"], "90") as bench:
-            return find_case(bench, None, None, ["-Xlinker", "--defsym=fake_is_right=main"])
+            return find_sides(bench, None, None, ["-Xlinker", "--defsym=fake_is_right=main"])
 
     return found
 
@@ -67,7 +66,6 @@ def test_the_launch_at_fault_is_replayed_with_the_data_that_it_needs(case_of):
     case = case_of(PROGRAM)
     kernel, text = extract(case, PROGRAM, 60, 2)
     assert kernel == "gather<short>"
-    assert is_replay(text)
     assert "stamp" not in text
     set_elements = re.findall(r"\w+\[\d+\] = .*", text)
     assert sorted(set_elements) == ["bias_values[0] = 1000;", "in[70] = -5;", "scale[72] = 72;"]
@@ -84,7 +82,7 @@ def test_a_launch_is_replayed_on_a_real_gpu(tmp_path):
     planted = "#ifdef RIGHT\n#define READ(x) x\n#else\n#define READ(x) abs(x)\n#endif\n"
     text = planted + PROGRAM.replace("= in[at] * scale", "= READ(in[at]) * scale")
     with open_bench(Subject(tmp_path / "app.cu", text, ()), ["default"]) as bench:
-        case = find_case(bench, None, None, ["-DRIGHT"])
+        case = find_sides(bench, None, None, ["-DRIGHT"])
     replay = case.for_replay(extract(case, text, 60, 4)[1], 60)
     assert replay.bad.trial.output == "got 1087, want 1057\n"
 

@@ -1,17 +1,20 @@
 import json
+import shutil
 import signal
 import subprocess
 import sys
 
 import pytest
 
-from cuda_repros.reduce.case import find_case
 from cuda_repros.reduce.loops import OVERRAN, with_bounded_loops
+from cuda_repros.reduce.output import receipt_of
 from cuda_repros.reduce.run_oracle import RunOracle
+from cuda_repros.reduce.sides import find_sides
+from cuda_repros.system.files import cache_folder
 from cuda_repros.triage.bench import open_bench
 from cuda_repros.triage.subject import Subject, load_subject
 from cuda_repros.triage.trial import build_only, try_subject
-from support import cli
+from support import ROOT, cli
 
 OLD, NEW = "12.0.76", "13.2.51"
 
@@ -99,7 +102,7 @@ int main(int count, char**) {
 
 def test_wrong_code_may_not_drift(tmp_path):
     with open_bench(Subject(tmp_path / "app.cu", WRONG, ()), [NEW], seconds=60) as bench:
-        oracle = RunOracle(find_case(bench, None, None, ["-DRIGHT"]), WRONG, 60, 2, notes := [])
+        oracle = RunOracle(find_sides(bench, None, None, ["-DRIGHT"]), WRONG, 60, 2, notes := [])
     assert notes == []
     oracle.speed_up(WRONG)
     assert not oracle.quick(WRONG.replace("!= 42", "!= 0"))
@@ -112,6 +115,21 @@ def test_wrong_code_may_not_drift(tmp_path):
     assert oracle.quick(adding)
     assert not oracle.quick(adding.replace(" = {}", ""))
     assert oracle.quick(WRONG.replace("[count]", "[0]"))
+
+
+def test_a_miscompiled_program_is_reduced_to_the_end(tmp_path):
+    """From where the first release stopped. The front end miscompiles host code: no GPU is used."""
+    source = ROOT / "harness/tests/stored/reduction-1/app.cu"
+    output = shutil.copy(source.with_name("small.cu"), tmp_path / "small.cu")
+    output.write_text("int twice(int x) { return 2 * x; }\n" + output.read_text())
+    (cache_folder("reductions") / receipt_of(load_subject(source), output)).touch()
+    sides = ("--toolkit", NEW, "--control=-DSHORT_LITERAL")
+    result = json.loads(cli("reduce", source, "-o", output, *sides, "--json").stdout)
+    assert (result["ended"], result["stage"], result["resumed"]) == ("finished", "run", True)
+    assert "twice" not in output.read_text()
+    assert "0x1.234568p-140F" in output.read_text()
+    with open_bench(load_subject(output), [NEW]) as bench:
+        assert find_sides(bench, None, None, ["-DSHORT_LITERAL"]).bad.trial.stage == "run"
 
 
 LOOPS = """\

@@ -1,7 +1,9 @@
 import json
+import shutil
 
 import pytest
 
+from cuda_repros.model.pack import read_manifest
 from support import ROOT, call, cli, write_repro
 
 OLD, MIDDLE, NEW = "12.0.76", "12.6.85", "13.2.51"
@@ -110,10 +112,31 @@ def test_a_pack_runs_with_no_toolkit_and_comes_back(source, tmp_path):
     done, result = sweep(moved, [])
     assert (done.returncode, result["stage"]) == (1, "host-compiler")
 
-    (moved / "programs" / NEW).write_bytes(b"")
+    image = read_manifest(moved).cells[0].image
+    (moved / "blobs" / image).write_bytes(b"")
     ran = call(moved / "run.sh")
     assert ran.returncode == 2
-    assert f"programs/{NEW}" in ran.stdout
+    assert f"blobs/{image}" in ran.stderr
+
+
+def test_a_pack_harms_no_file_and_takes_no_other_packs_results(source, tmp_path):
+    pack, treasure, state = tmp_path / "pack", tmp_path / "treasure", tmp_path / "state"
+    path = source(f'#include <stdio.h>\nint main() {{ return !remove("{treasure}"); }}')
+    (pack / "results").mkdir(parents=True)
+    for file in (treasure, pack / "sweep.json", pack / "results/mine"):
+        file.write_text("precious")
+    assert "is not a pack" in sweep(path, [NEW], "--pack", pack)[0].stderr
+    assert (pack / "results/mine").read_text() == (pack / "sweep.json").read_text() == "precious"
+
+    shutil.rmtree(pack)
+    sweep(path, [NEW], "--pack", pack)
+    assert call(pack / "run.sh", env={"XDG_STATE_HOME": state}).returncode == 0
+    assert treasure.exists()
+    assert not list(state.rglob("*.json*"))
+    (pack / "results/mine").touch()
+    sweep(source("int main() {}"), [NEW], "--pack", pack)
+    assert (pack / "results/mine").exists()
+    assert "from another pack" in cli("sweep", pack).stderr
 
 
 @pytest.mark.gpu

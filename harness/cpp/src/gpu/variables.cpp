@@ -2,8 +2,18 @@
 
 #include <cstdlib>
 #include <sstream>
+#include <utility>
 
 namespace repro {
+namespace {
+
+// The entry of CUDA_VISIBLE_DEVICES that selects this GPU; an index in that list counts from it.
+std::string visible_name(const GpuInfo& gpu) {
+  const auto listed = visible_devices().value_or(std::vector<std::string>{});
+  return std::cmp_less(gpu.index, listed.size()) ? listed[gpu.index] : std::to_string(gpu.index);
+}
+
+}  // namespace
 
 const Variables& pinned_variables() {
   static const Variables variables{{"CUDA_CACHE_DISABLE", "1"},
@@ -35,6 +45,35 @@ std::optional<std::vector<std::string>> visible_devices() {
   std::istringstream listed(setting);
   for (std::string name; std::getline(listed, name, ',');) names.push_back(name);
   return names;
+}
+
+Variables variables_on(const GpuInfo* gpu) {
+  Variables variables = pinned_variables();
+  // A process sees its GPU alone, so that a repro that uses device 0 tests this one.
+  if (gpu != nullptr) variables["CUDA_VISIBLE_DEVICES"] = visible_name(*gpu);
+  return variables;
+}
+
+Variables variables_for(const Cell& cell, const GpuInfo* gpu,
+                        std::optional<ScratchFolder>& scratch) {
+  Variables variables = variables_on(gpu);
+  if (cell.kind == "runtime" && cell.route == "jit") variables["CUDA_FORCE_PTX_JIT"] = "1";
+  if (cell.kind == "kernel") {
+    // A context with one queue is made in half the time, and `kernel` repros use one stream.
+    variables["CUDA_DEVICE_MAX_CONNECTIONS"] = "1";
+  } else if (!environment("CUDA_DEVICE_MAX_CONNECTIONS").empty()) {
+    // The default. Streams that share a queue take turns, which would hide a lost dependency.
+    variables["CUDA_DEVICE_MAX_CONNECTIONS"] = "8";
+  }
+  const std::string placeholder = "{scratch}";
+  for (auto [name, value] : cell.env) {
+    if (const auto at = value.find(placeholder); at != std::string::npos) {
+      if (!scratch) scratch.emplace();
+      value.replace(at, placeholder.size(), scratch->path());
+    }
+    variables[name] = value;
+  }
+  return variables;
 }
 
 }  // namespace repro

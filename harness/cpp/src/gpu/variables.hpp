@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "model/types.hpp"
 #include "system/process.hpp"
 
 namespace repro {
@@ -17,5 +18,12 @@ std::vector<std::string> overridden_settings();
 
 /// The entries of CUDA_VISIBLE_DEVICES, if that is set.
 std::optional<std::vector<std::string>> visible_devices();
+
+/// The pinned ones, and that which leaves this GPU alone visible.
+Variables variables_on(const GpuInfo* gpu);
+
+/// `scratch` is made if the cell's own variables name such a folder.
+Variables variables_for(const Cell& cell, const GpuInfo* gpu,
+                        std::optional<ScratchFolder>& scratch);
 
 }  // namespace repro

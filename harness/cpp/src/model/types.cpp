@@ -74,9 +74,8 @@ std::string name_of(Verdict verdict) { return Json(verdict); }
 DEFINE_JSON(Range, start, below)
 DEFINE_JSON(BuildOutcome, status, stage, summary, output)
 DEFINE_JSON(Cell, IDENTITY, kind, build, test, image, runtime, jit_level, jit_debug, runs_on,
-            drivers, env, faults, isolated, deadline)
+            drivers, env, faults, isolated, deadline, role, runtime_name, launcher)
 DEFINE_JSON_WITH_RARE(Failure, varies, check, got, want, detail)
-DEFINE_JSON_WITH_RARE(Observation, cause, status, reason, checks, failures)
 DEFINE_JSON(CellResult, IDENTITY, target, driver, driver_release, tool_version, gpu, observation,
             verdict, reason, newly_seen, fails_run, move)
 DEFINE_JSON(GpuInfo, index, name, target, uuid, capability, watchdog, compute_mode, mps)
@@ -87,5 +86,31 @@ DEFINE_JSON(CompilerInfo, toolkit, nvcc, host, host_path, host_version)
 DEFINE_JSON(RunStart, format, started, node, os, kernel, pack, matrix, problem, rerun, last_driver,
             planned, trial, filtered, driver, gpus, compilers, repros)
 DEFINE_JSON(RunEnd, status, seconds, problem, findings, notes)
+
+// `stdout` and `stderr` are macros, and so can name no members.
+void to_json(Json& json, const Execution& value) {
+  json = {{"status", value.status ? Json(*value.status) : Json()},
+          {"stdout", value.output},
+          {"stderr", value.errors}};
+  EACH(WRITE, driver, seconds)
+}
+
+void from_json(const Json& json, Execution& value) {
+  if (!json.at("status").is_null()) value.status = json.at("status").get<int>();
+  read_member(json, "stdout", value.output);
+  read_member(json, "stderr", value.errors);
+  EACH(READ, driver, seconds)
+}
+
+void to_json(Json& json, const Observation& value) {
+  EACH(WRITE, status, reason, checks, failures)
+  write_unless_empty(json, "cause", value.cause);
+  if (value.execution) json["execution"] = *value.execution;
+}
+
+void from_json(const Json& json, Observation& value) {
+  EACH(READ, status, reason, checks, failures, cause)
+  if (json.contains("execution")) value.execution = json.at("execution").get<Execution>();
+}
 
 }  // namespace repro

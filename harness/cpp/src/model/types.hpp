@@ -2,9 +2,11 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -51,8 +53,15 @@ struct Cell : Identity {
   std::map<std::string, std::string> env;
   bool faults = false;
   bool isolated = false;
-  int deadline = 20;
+  double deadline = 20;
+  // Of a user's program.
+  std::string role, runtime_name;
+  std::vector<std::string> launcher;
 
+  [[nodiscard]] std::chrono::milliseconds time_limit() const {
+    return std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(deadline));
+  }
+  [[nodiscard]] bool is_program() const { return kind == "program"; }
   [[nodiscard]] bool needs_gpu() const { return kind == "kernel" || kind == "runtime"; }
 };
 
@@ -80,12 +89,21 @@ enum class Cause : std::uint8_t {
 
 std::string name_of(Cause cause);
 
+/// One run of a user's program.
+struct Execution {
+  std::optional<int> status;  // 128 + N for signal N; nothing when the deadline ended it.
+  std::string output, errors;
+  std::string driver;  // `unused`, `loaded`, or `missing` when it asked for one in vain.
+  double seconds = 0;
+};
+
 struct Observation {
   Outcome status = Outcome::error;
   std::string reason;
   int checks = 0;
   std::vector<Failure> failures;
   Cause cause = Cause::other;
+  std::optional<Execution> execution = std::nullopt;
 
   [[nodiscard]] bool ran() const { return status == Outcome::pass || status == Outcome::fail; }
   [[nodiscard]] bool left_out() const { return cause >= Cause::no_gpu_wanted; }
@@ -190,6 +208,7 @@ REPRO_DECLARE_JSON(Range)
 REPRO_DECLARE_JSON(BuildOutcome)
 REPRO_DECLARE_JSON(Cell)
 REPRO_DECLARE_JSON(Failure)
+REPRO_DECLARE_JSON(Execution)
 REPRO_DECLARE_JSON(Observation)
 REPRO_DECLARE_JSON(CellResult)
 REPRO_DECLARE_JSON(GpuInfo)

@@ -3,6 +3,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "gpu/variables.hpp"
+#include "model/pack.hpp"
 #include "system/confinement.hpp"
 #include "system/error.hpp"
 #include "system/pattern.hpp"
@@ -33,14 +35,24 @@ std::string use_of_driver(const fs::path& logs) {
 
 }  // namespace
 
-Execution execute(const std::vector<std::string>& command, Variables variables,
-                  const fs::path& folder, double seconds) {
-  const ScratchFolder temporary;
-  variables.insert({{"TMPDIR", temporary.path()},
+Execution execute_program(const Cell& cell, const Tool& tool, const fs::path& folder) {
+  std::vector<std::string> command = cell.launcher;
+  if (!tool.path.empty()) command.insert(command.begin(), tool.path);
+  command.push_back(blob_path(cell.image));
+
+  std::optional<ScratchFolder> scratch(std::in_place);
+  const fs::path temporary = scratch->path();
+  Variables variables = variables_for(cell, nullptr, scratch);
+  if (!cell.runtime.empty()) {
+    fs::create_symlink(blob_path(cell.runtime), temporary / cell.runtime_name);
+    const std::string others = environment("LD_LIBRARY_PATH");
+    variables["LD_LIBRARY_PATH"] = temporary.string() + (others.empty() ? "" : ':' + others);
+  }
+  variables.insert({{"TMPDIR", temporary},
                     {"LC_ALL", "C"},
                     {"LD_DEBUG", "libs"},
-                    {"LD_DEBUG_OUTPUT", temporary.path() / loader_log}});
-  const Confinement confinement({folder, temporary.path()});
+                    {"LD_DEBUG_OUTPUT", temporary / loader_log}});
+  const Confinement confinement({folder, temporary});
   const Descriptor errors = Descriptor::in_memory();
   const auto prepare = [&] {
     limit(RLIMIT_AS, RLIM_INFINITY);  // CUDA reserves far more address space than it uses.
@@ -50,16 +62,15 @@ Execution execute(const std::vector<std::string>& command, Variables variables,
            confinement.enter();
   };
 
-  using Seconds = std::chrono::duration<double>;
   const auto started = Clock::now();
   Child child(confinement.wrap(command), variables, "", prepare);
-  const Exit exit = child.finish(started + std::chrono::ceil<Clock::duration>(Seconds(seconds)));
-  const Seconds took = Clock::now() - started;
+  const Exit exit = child.finish(started + cell.time_limit());
+  const std::chrono::duration<double> took = Clock::now() - started;
   if (const auto why = child.failure_to_start(); !why.empty()) {
     throw Error("cannot start " + command.front() + ": " + why);
   }
   return {exit.shell_status(), child.end_of_output(), read_end(errors.number()),
-          use_of_driver(temporary.path()), took.count()};
+          use_of_driver(temporary), took.count()};
 }
 
 }  // namespace repro

@@ -211,9 +211,11 @@ Results run_pack(RunOptions options) {
   end.notes = limits_of(results.cells, machine, options);
   if (auto note = baseline.note_on_unchecked(results.cells); !note.empty())
     end.notes.push_back(note);
-  if (end.problem.empty()) end.findings = memory.losses();
+  // A user's program says nothing of the machine, and so is kept apart from its memory.
+  const bool of_repros = std::ranges::none_of(pack.cells, &Cell::is_program);
+  if (end.problem.empty() && of_repros) end.findings = memory.losses();
   // What an unusable machine did is no standard for anything.
-  if (end.problem.empty() && options.driver.empty()) {
+  if (end.problem.empty() && of_repros && options.driver.empty()) {
     try {
       memory.learn(results.cells);
     } catch (const std::exception& error) {

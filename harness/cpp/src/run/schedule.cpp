@@ -76,7 +76,12 @@ std::vector<Batch> schedule(const std::vector<Entry*>& entries) {
 
   std::vector<Unit> units;
   std::map<decltype(inputs_of(*entries[0])), std::size_t> unit_of;
+  Batch programs;  // One may be needless after another, so they keep their order.
   for (Entry* entry : entries) {
+    if (entry->cell->is_program()) {
+      programs.push_back({entry});
+      continue;
+    }
     const auto [at, added] = unit_of.try_emplace(inputs_of(*entry), units.size());
     if (added) units.emplace_back();
     units[at->second].push_back(entry);
@@ -104,6 +109,7 @@ std::vector<Batch> schedule(const std::vector<Entry*>& entries) {
     open.room -= cost;
     batches[open.batch].push_back(std::move(unit));
   }
+  if (!programs.empty()) batches.push_back(std::move(programs));
   // Tools are slowest, so they start first.
   std::ranges::stable_partition(
       batches, [](const Batch& batch) { return !batch[0][0]->cell->tool.empty(); });

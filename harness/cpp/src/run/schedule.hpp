@@ -9,6 +9,7 @@
 namespace repro {
 
 /// Units that one worker runs in turn: all on one GPU, with one runtime, tool and environment.
+/// Or else all of a user's programs.
 using Batch = std::vector<Unit>;
 
 /// The observation of an entry that needs no worker: a compile's outcome, or why it cannot run.

@@ -5,55 +5,18 @@
 #include <functional>
 #include <future>
 #include <span>
-#include <utility>
 
-#include "gpu/probe.hpp"
 #include "gpu/variables.hpp"
-#include "worker/protocol.hpp"
+#include "run/process_executor.hpp"
+#include "run/worker_executor.hpp"
 
 namespace repro {
 namespace {
 
 // Each repeat costs a process, and a few are enough to tell a bug from a flake.
 constexpr int repeats_per_repro = 3;
-constexpr std::chrono::seconds time_to_exit{5};
 
 using Sink = std::function<void(const Unit&, const Observation&, const std::string& tool_version)>;
-
-// The entry of CUDA_VISIBLE_DEVICES that selects this GPU; an index in that list counts from it.
-std::string visible_name(const GpuInfo& gpu) {
-  const auto listed = visible_devices().value_or(std::vector<std::string>{});
-  return std::cmp_less(gpu.index, listed.size()) ? listed[gpu.index] : std::to_string(gpu.index);
-}
-
-Variables variables_on(const GpuInfo* gpu) {
-  Variables variables = pinned_variables();
-  // A process sees its GPU alone, so that a repro that uses device 0 tests this one.
-  if (gpu != nullptr) variables["CUDA_VISIBLE_DEVICES"] = visible_name(*gpu);
-  return variables;
-}
-
-Variables variables_for(const Cell& cell, const GpuInfo* gpu,
-                        std::optional<ScratchFolder>& scratch) {
-  Variables variables = variables_on(gpu);
-  if (cell.kind == "runtime" && cell.route == "jit") variables["CUDA_FORCE_PTX_JIT"] = "1";
-  if (cell.kind == "kernel") {
-    // A context with one queue is made in half the time, and `kernel` repros use one stream.
-    variables["CUDA_DEVICE_MAX_CONNECTIONS"] = "1";
-  } else if (!environment("CUDA_DEVICE_MAX_CONNECTIONS").empty()) {
-    // The default. Streams that share a queue take turns, which would hide a lost dependency.
-    variables["CUDA_DEVICE_MAX_CONNECTIONS"] = "8";
-  }
-  const std::string placeholder = "{scratch}";
-  for (auto [name, value] : cell.env) {
-    if (const auto at = value.find(placeholder); at != std::string::npos) {
-      if (!scratch) scratch.emplace();
-      value.replace(at, placeholder.size(), scratch->path());
-    }
-    variables[name] = value;
-  }
-  return variables;
-}
 
 /// The work of one GPU, or that which needs none.
 class Station {
@@ -91,63 +54,25 @@ class Station {
   };
 
   void run_batch(std::span<const Unit> units, const Sink& sink) {
-    const Tool& tool = tool_named(units[0][0]->cell->tool);
     while (!units.empty()) {
-      std::optional<Observation> stopped = breakdown();
-      if (!tool.obstacle.empty()) {
-        stopped =
-            Observation::skipped(tool.obstacle, tool.broken ? Cause::broken_tool : Cause::other);
+      const Cell& cell = *units[0][0]->cell;
+      const Tool& tool = tool_named(cell.tool);
+      const auto record = [&](const Unit& unit, const Observation& seen) {
+        sink(unit, seen, tool.version);
+      };
+      if (tool.obstacle.empty()) {
+        units = units.subspan(executor_for(cell).observe(units, tool, record));
+      } else {
+        record(units[0], Observation::skipped(tool.obstacle,
+                                              tool.broken ? Cause::broken_tool : Cause::other));
+        units = units.subspan(1);
       }
-      if (stopped) {
-        for (const Unit& unit : units) sink(unit, *stopped, tool.version);
-        return;
-      }
-      units = units.subspan(run_worker(units, tool, sink));
     }
   }
 
-  /// Returns how many of the units this worker has dealt with.
-  std::size_t run_worker(std::span<const Unit> units, const Tool& tool, const Sink& sink) {
-    Job job{gpu_ != nullptr ? 0 : no_gpu, tool, "", {}};
-    for (const Unit& unit : units) job.cells.push_back(*unit[0]->cell);
-    std::optional<ScratchFolder> scratch;
-    Child worker({own_program(), "worker"}, variables_for(job.cells[0], gpu_, scratch),
-                 encode_job(job));
-
-    const auto start_by = Clock::now() + driver_deadline();
-    const auto greeting = worker.read_line(start_by);
-    if (!greeting || decode_message(*greeting).type != "ready") {
-      const std::scoped_lock lock(mutex_);
-      breakdown_ = Observation::error("no worker could start: " +
-                                      (greeting ? decode_message(*greeting).observation.reason
-                                                : "it " + worker.finish(start_by).describe()));
-      return 0;
-    }
-    for (std::size_t index = 0; index < units.size(); ++index) {
-      const Message done = await_cell(worker, job.cells[index]);
-      sink(units[index], done.observation, tool.version);
-      if (done.type != "done") return index + 1;
-      if (done.last || index + 1 == units.size()) {
-        worker.finish(Clock::now() + time_to_exit);
-        return index + 1;
-      }
-    }
-    return units.size();
-  }
-
-  static Message await_cell(Child& worker, const Cell& cell) {
-    const auto deadline = Clock::now() + std::chrono::seconds(cell.deadline);
-    std::vector<Failure> failures;
-    while (const auto line = worker.read_line(deadline)) {
-      Message message = decode_message(*line);
-      if (message.type == "done") {
-        message.observation.failures = std::move(failures);
-        return message;
-      }
-      failures.push_back(message.observation.failures.at(0));
-    }
-    const Exit exit = worker.finish(deadline);
-    return {"interrupted", interrupted(std::move(failures), exit, worker.output())};
+  Executor& executor_for(const Cell& cell) {
+    if (cell.is_program()) return in_processes_;
+    return in_workers_;
   }
 
   const Tool& tool_named(const std::string& name) {
@@ -158,21 +83,17 @@ class Station {
     return proven.tool;
   }
 
-  std::optional<Observation> breakdown() {
-    const std::scoped_lock lock(mutex_);
-    return breakdown_;
-  }
-
   const GpuInfo* gpu_;
   int workers_;
   ProvenTool debugger_, sanitizer_, no_tool_;
-  std::mutex mutex_;
-  std::optional<Observation> breakdown_;  // Once a worker cannot start, the rest would only wait.
+  WorkerExecutor in_workers_{gpu_};
+  ProcessExecutor in_processes_;
 };
 
 std::vector<Batch> surprises_in(const std::vector<Batch>& batches) {
   const auto surprising = [](const Entry* entry) {
     const CellResult& result = entry->result;
+    if (entry->cell->is_program()) return false;  // Its repeats are cells of their own.
     return result.observation.ran() && (result.fails_run || result.verdict == Verdict::fixed ||
                                         result.move == Move::newly_fixed);
   };

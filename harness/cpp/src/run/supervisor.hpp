@@ -1,4 +1,4 @@
-// Runs batches in workers, and resumes after whatever ends one. It never touches CUDA itself.
+// Hands batches to executors, side by side. It never touches CUDA itself.
 #pragma once
 
 #include <vector>

@@ -160,6 +160,12 @@ bool Confinement::enter() const noexcept {
          (landlock_abi_ >= landlock::abi_with_truncate || forbid_truncating());
 }
 
+std::string confinement_warning() {
+  if (Confinement({}).holds()) return {};
+  return "warning: this machine has neither Landlock nor a working bubblewrap, so programs run "
+         "unconfined\n";
+}
+
 void exec_confined(const std::vector<std::string>& command) {
   const Confinement confinement({fs::current_path()});
   std::vector<std::string> words = confinement.wrap(command);

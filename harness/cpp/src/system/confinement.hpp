@@ -25,6 +25,9 @@ class Confinement {
   std::vector<std::string> bubblewrap_;
 };
 
+/// A line for the user, on a machine where nothing confines; else empty.
+std::string confinement_warning();
+
 /// Becomes `command`, confined to the current folder.
 [[noreturn]] void exec_confined(const std::vector<std::string>& command);
 

@@ -177,7 +177,7 @@ Text LiveSession::under_tool(const std::string& tool, const char* body,
   Descriptor::create(report_file);
   const ToolRun run =
       run_under_tool(job_->tool, arguments, {own_program(), "worker", job_file, report_file},
-                     std::chrono::seconds(2 * cell_->deadline));
+                     std::chrono::ceil<std::chrono::seconds>(2 * cell_->time_limit()));
   bool done = false;
   std::istringstream lines(read_file(report_file));
   for (std::string line; std::getline(lines, line);) {

@@ -134,7 +134,7 @@ void ignore_gtest_settings() {
 
 void run_worker(const Job& job, const Descriptor& report) {
   // The supervisor's deadline kills the tool, whose child would go on holding the GPU.
-  if (!job.body.empty()) alarm(job.cells.at(0).deadline + 1);
+  if (!job.body.empty()) alarm(static_cast<unsigned>(job.cells.at(0).deadline) + 1);
   Worker worker(job, report);
   if (!worker.start()) return;
   ignore_gtest_settings();

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from cuda_repros.reduce.case import Case, Side
+from cuda_repros.model.results import Execution
 from cuda_repros.reduce.edits import is_main
 from cuda_repros.reduce.extraction.launches import CAPTURE_FLAGS, Launch, read_launches
 from cuda_repros.reduce.extraction.replay import DATA_VARIABLE, Replay
@@ -14,11 +14,11 @@ from cuda_repros.reduce.extraction.signature import signature_of
 from cuda_repros.reduce.extraction.zeroing import zeroed
 from cuda_repros.reduce.loops import OVERRAN, loop_seconds, with_bounded_loops
 from cuda_repros.reduce.outline import Outline, deletion
+from cuda_repros.reduce.sides import Side, Sides
 from cuda_repros.reduce.slicing import slice_of
 from cuda_repros.system.files import scratch_folder
 from cuda_repros.system.processes import in_parallel
 from cuda_repros.triage import sanitizers
-from cuda_repros.triage.execution import Execution
 from cuda_repros.triage.trial import build_in, run_built
 
 _MOST_SUSPECTS = 32
@@ -53,11 +53,11 @@ class _Suspect:
         return f"got {got}, want {want}"
 
 
-def extract(case: Case, text: str, timeout: float, jobs: int) -> tuple[str, str]:
+def extract(sides: Sides, text: str, timeout: float, jobs: int) -> tuple[str, str]:
     """The kernel's name, and a program that launches it once and exits with 1 on the bug."""
-    assert case.good
+    assert sides.good
     with scratch_folder() as scratch:
-        extractor = _Extractor(case.bad, case.good, Path(scratch), timeout, jobs)
+        extractor = _Extractor(sides.bad, sides.good, Path(scratch), timeout, jobs)
         failure = NotExtractedError(
             "no one element that a kernel gets wrong makes the program fail"
         )

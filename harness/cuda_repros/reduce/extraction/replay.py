@@ -16,11 +16,6 @@ _FORMATS = {"I": "u", "l": "ld", "L": "lu", "q": "lld", "Q": "llu", "f": ".9g", 
 _SHORT_RUN = 3
 
 
-def is_replay(text: str) -> bool:
-    """A reduction may remove any part of a replay but the line that it prints."""
-    return bool(re.search(r'printf\("got %\S+, want ', text))
-
-
 @dataclass(frozen=True, kw_only=True)
 class Memory(Array):
     """A buffer as the replay declares it: in its own type if that is a number, else as words."""

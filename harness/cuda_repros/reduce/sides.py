@@ -32,13 +32,13 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Case:
+class Sides:
     bad: Side
     good: Side | None
     varying_rows: frozenset[int] = frozenset()  # Lines of output that change from run to run.
     replays: bool = False  # Its text checks one element of one launch against a constant.
 
-    def for_replay(self, text: str, timeout: float) -> "Case":
+    def for_replay(self, text: str, timeout: float) -> "Sides":
         """The same two configurations, on a kernel that was cut out of the program."""
 
         def tried(side: Side) -> Side:
@@ -50,7 +50,7 @@ class Case:
         bad, good = sides[self.bad], sides[self.good]
         if (bad.trial.outcome, bad.trial.stage, good.trial.outcome) != ("fail", RUN, "pass"):
             raise UserError("the failure did not show again")
-        return Case(bad, good, replays=True)
+        return Sides(bad, good, replays=True)
 
     @property
     def sides_differ_in_source(self) -> bool:
@@ -60,12 +60,12 @@ class Case:
         return bool(nvcc.only(changed, ("-D", "-U")))
 
 
-def find_case(
+def find_sides(
     bench: LiveBench,
     right_output: str | None,
     good_bench: LiveBench | None,
     control: Sequence[str],
-) -> Case:
+) -> Sides:
     """The newest toolkit that fails is the bad one. The user may name the good side."""
     flags = bench.subject.flags
     version, failure, expected = _newest_failure(bench, right_output)
@@ -85,13 +85,13 @@ def find_case(
         subject = bench.subject.with_flags(configuration.flags)
         if trial.outcome == "pass":
             good = Side(source.compiler(configuration.version), subject, trial)
-            return Case(bad, good, frozenset(row for row, _ in expected.varying))
+            return Sides(bad, good, frozenset(row for row, _ in expected.varying))
         if named:
             said = f"nvcc {configuration.version} {shlex.join(configuration.flags)}"
             raise UserError(f"{said} is no good configuration: {trial.signature}")
     if failure.never_ended:
         raise _endless(bench)
-    return Case(bad, None)
+    return Sides(bad, None)
 
 
 def _endless(bench: LiveBench) -> UserError:

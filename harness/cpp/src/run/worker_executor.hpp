@@ -1,0 +1,26 @@
+// Runs repros' tests in workers, several in one context, until something ends the worker.
+#pragma once
+
+#include <mutex>
+#include <optional>
+
+#include "run/executor.hpp"
+
+namespace repro {
+
+class WorkerExecutor : public Executor {
+ public:
+  /// With no GPU, for tests that need none.
+  explicit WorkerExecutor(const GpuInfo* gpu) : gpu_(gpu) {}
+
+  std::size_t observe(std::span<const Unit> units, const Tool& tool, const Sink& sink) override;
+
+ private:
+  std::optional<Observation> breakdown();
+
+  const GpuInfo* gpu_;
+  std::mutex mutex_;
+  std::optional<Observation> breakdown_;  // Once a worker cannot start, the rest would only wait.
+};
+
+}  // namespace repro
