@@ -25,6 +25,7 @@ class BuildOutcome(msgspec.Struct, frozen=True, omit_defaults=True):
     stage: str = ""
     summary: str = ""
     output: str = ""
+    signal: int = 0  # That which ended a compiler, if any did.
 
 
 class Cell(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):

@@ -2,6 +2,7 @@
 
 import functools
 import re
+import signal
 
 from cuda_repros.reduce.search import Oracle
 from cuda_repros.reduce.shortcuts import (
@@ -18,7 +19,6 @@ from cuda_repros.triage.plain_cxx import objections
 from cuda_repros.triage.trial import COMPILE_SECONDS, SOURCE, Trial, build_only, gist
 
 _FRONT_END_ERROR = re.compile(r"^\S.*\(\d+\): (error\b.*)", re.MULTILINE)
-_HANG = "did not end"
 
 
 class BuildOracle(Oracle):
@@ -31,7 +31,7 @@ class BuildOracle(Oracle):
         self._errors = _errors(failure)
         # Every candidate that keeps a hang has to run out of time, so that time is cut short.
         patience = 10 + 5 * (sides.good.trial.cpu_seconds if sides.good else 0)
-        hangs = failure.signature.startswith(_HANG)
+        hangs = failure.build.signal == signal.SIGXCPU
         self._cpu_seconds = min(int(patience), COMPILE_SECONDS) if hangs else COMPILE_SECONDS
         self._build = functools.lru_cache(self._build_afresh)
         self._shortcut, self._strict = self._cheapest_way(text)

@@ -20,7 +20,7 @@ from cuda_repros.system.errors import UserError
 from cuda_repros.system.files import scratch_folder
 from cuda_repros.system.processes import in_parallel
 from cuda_repros.triage import controls, sanitizers
-from cuda_repros.triage.outputs import NUMBER, WRONG_OUTPUT, Expected
+from cuda_repros.triage.outputs import NUMBER, Expected
 from cuda_repros.triage.subject import Subject
 from cuda_repros.triage.trial import COMPILE_SECONDS, PROGRAM, build_in, build_only, run_built
 
@@ -44,7 +44,7 @@ class RunOracle(Oracle):
         failure, usual = sides.bad.trial.execution, self._guarded.trial.execution
         assert failure and usual
         self._failure = failure
-        self._by_output = sides.bad.trial.signature == WRONG_OUTPUT
+        self._by_output = sides.bad.trial.prints_wrongly
         self._holds_numbers = sides.replays or sides.sides_differ_in_source
         rows = enumerate(failure.stdout.strip().splitlines(keepends=True))
         steady = "".join(line for row, line in rows if row not in sides.varying_rows)

@@ -14,7 +14,7 @@ from cuda_repros.triage.bench import Configuration, LiveBench
 from cuda_repros.triage.outputs import Expected
 from cuda_repros.triage.subject import Subject
 from cuda_repros.triage.survey import survey
-from cuda_repros.triage.trial import RUN, Trial, try_subject
+from cuda_repros.triage.trial import CONFINED, RUN, Trial, try_subject
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +88,8 @@ def find_sides(
             return Sides(bad, good, frozenset(row for row, _ in expected.varying))
         if named:
             said = f"nvcc {configuration.version} {shlex.join(configuration.flags)}"
-            raise UserError(f"{said} is no good configuration: {trial.signature}")
+            hint = f". {CONFINED}" if trial.execution and trial.execution.status else ""
+            raise UserError(f"{said} is no good configuration: {trial.signature}{hint}")
     if failure.never_ended:
         raise _endless(bench)
     return Sides(bad, None)

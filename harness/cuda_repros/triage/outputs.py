@@ -11,9 +11,7 @@ from cuda_repros.system.errors import UserError
 from cuda_repros.triage.bench import Bench, Configuration
 from cuda_repros.triage.controls import DEBUG, NO_CONTRACTION, unoptimised_host
 from cuda_repros.triage.subject import encoded
-from cuda_repros.triage.trial import Trial
-
-WRONG_OUTPUT = "prints the wrong output"
+from cuda_repros.triage.trial import OUTPUT_CHECK, Trial
 
 NUMBER = r"[-+]?\b(?:0x[0-9a-f]+|\d+\.?\d*(?:e[-+]?\d+)?|nan|inf)"
 # An export's script gives these to sed too.
@@ -54,7 +52,7 @@ class Expected:
         right = [self.steady(*known) for known in [(self.output, self.version), *self.also_right]]
         if self.steady(trial.execution.stdout, version) in right:
             return trial
-        wrong = Failure("output", WRONG_OUTPUT, self.output)
+        wrong = Failure(OUTPUT_CHECK, "prints the wrong output", self.output)
         return Trial(trial.build, Observation("fail", "", 1, (wrong,), trial.execution))
 
 

@@ -25,6 +25,9 @@ HOST_ENVIRONMENT = (
 _HOST_FINDING = re.compile(
     r"runtime error: .*|AddressSanitizer: (?!failed|CHECK|DEADLY)[\w-]+|Assertion '.*' failed"
 )
+_SAID = re.compile(
+    r"^={9} (?!COMPUTE-SANITIZER|Target application|Variable environment)(\S.*)", re.MULTILINE
+)
 _SUMMARY = re.compile(r"^=+ (?:ERROR|RACECHECK) SUMMARY: (\d+)", re.MULTILINE)
 
 
@@ -54,7 +57,7 @@ def read_finding(execution: Execution) -> str | None:
     summary = _SUMMARY.search(output)
     if not summary or "Internal Sanitizer" in output:
         return None
-    said = re.findall(r"^={9} (?!COMPUTE-SANITIZER|Target application)(\S.*)", output, re.MULTILINE)
+    said = _SAID.findall(output)
     return "" if summary[1] == "0" else f"compute-sanitizer: {said[0]}"
 
 

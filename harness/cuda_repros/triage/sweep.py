@@ -11,12 +11,11 @@ from cuda_repros.model.control import Control
 from cuda_repros.system.errors import UserError
 from cuda_repros.triage import controls
 from cuda_repros.triage.bench import Bench, Configuration, LiveBench, open_bench
-from cuda_repros.triage.outputs import WRONG_OUTPUT
 from cuda_repros.triage.plain_cxx import shared_rejection
 from cuda_repros.triage.similar import Similar, similar_repros
 from cuda_repros.triage.subject import Subject
 from cuda_repros.triage.survey import Survey, survey
-from cuda_repros.triage.trial import DEFAULT_SECONDS, RUN, Trial
+from cuda_repros.triage.trial import CONFINED, DEFAULT_SECONDS, RUN, Trial
 
 UNKNOWN_STAGE = "unknown"
 
@@ -107,7 +106,7 @@ class _Diagnosis:
         result, failure = self._result, self._failure
         result.toolkit, result.signature = self._version, failure.signature
         result.output, result.affected = failure.output, self._affected()
-        if failure.signature == WRONG_OUTPUT:
+        if failure.prints_wrongly:
             result.right_output = self._found.expected.output
         if self._found.endless:
             result.stage, result.fewest_flags = UNKNOWN_STAGE, self._flags
@@ -206,9 +205,7 @@ class _Diagnosis:
             result.notes.append("No sanitizer could check the program.")
         if not good and not finding:
             result.own_fault.append("it fails with every toolkit and flag that was tried")
-            result.notes.append(
-                "A program can write only in the folder where it starts, and in TMPDIR."
-            )
+            result.notes.append(CONFINED)
         if controls.NO_CONTRACTION in result.avoided_by:
             result.own_fault.append("-fmad=false avoids it, so it may only be rounding")
 
@@ -224,7 +221,7 @@ class _Diagnosis:
                 )
         if self._failure.stage in ("preprocessor", "host-linker", "nvlink", "front-end"):
             unavoidable = not self._passing_configuration() and not self._result.own_fault
-            if unavoidable and "crashed" not in self._failure.signature:
+            if unavoidable and not self._failure.build.signal:
                 self._result.notes.append(
                     "No toolkit or flag builds it, so make sure that the code is valid."
                 )

@@ -1,13 +1,14 @@
 """Tries the user's file under one compiler: builds it and, if it is a program, runs it."""
 
-import dataclasses
 import functools
 import os
 import re
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
 
 from cuda_repros.engine.programs import judge_execution, observe
 from cuda_repros.model import flags as nvcc
@@ -21,6 +22,8 @@ from cuda_repros.triage.subject import Subject, encoded
 SOURCE = "subject.cu"
 PROGRAM = "program"
 RUN = "run"  # The stage of a failure that shows when the program runs.
+OUTPUT_CHECK = "output"
+CONFINED = "A program can write only in the folder where it starts, and in TMPDIR."
 COMPILE_SECONDS = 120
 DEFAULT_SECONDS = 10.0
 
@@ -42,8 +45,7 @@ _OUTCOMES = {"ok": "pass", "pass": "pass", "failed": "fail", "fail": "fail"}
 _MISSING_HEADER = re.compile(r"No such file or directory|file not found")
 
 
-@dataclass(frozen=True)
-class Trial:
+class Trial(msgspec.Struct, frozen=True):
     """How a cell's build ended and, if there was a program to run, what was observed."""
 
     build: BuildOutcome = _BUILT
@@ -76,6 +78,10 @@ class Trial:
         """What the program printed, or else the compiler."""
         run = self.execution
         return run.stdout + run.stderr if run else self.build.output
+
+    @property
+    def prints_wrongly(self) -> bool:
+        return bool(self.run and any(one.check == OUTPUT_CHECK for one in self.run.failures))
 
     @property
     def never_ended(self) -> bool:
@@ -113,10 +119,9 @@ def try_in(folder: Path, subject: Subject, compiler: Compiler, seconds: float) -
     built = build_in(folder, subject, compiler)
     if built.outcome != "pass" or not (folder / PROGRAM).exists():
         return built
-    run = _observe_built(folder, compiler, seconds)
-    if run.execution and run.execution.driver == "loaded":
-        run = judge_execution(run.execution, observe_canary(gpu_canary(subject), compiler))
-    return dataclasses.replace(built, run=run)
+    run = run_built(folder, compiler, seconds)
+    canary = observe_canary(gpu_canary(subject), compiler) if run.driver == "loaded" else None
+    return replace(built, run=judge_execution(run, canary))
 
 
 def program_cell(
@@ -136,21 +141,6 @@ def program_cell(
     )
 
 
-def _observe_built(
-    folder: Path,
-    compiler: Compiler,
-    seconds: float,
-    launcher: Sequence[str] = (),
-    inside: Path | None = None,
-) -> Observation:
-    libraries = [str(path) for path in compiler.toolkit.library_folders if path.name != "stubs"]
-    libraries += filter(None, [os.environ.get("LD_LIBRARY_PATH")])
-    cell = program_cell(compiler.toolkit.version, (), "subject", seconds)
-    cell.image, cell.launcher = str(folder / PROGRAM), tuple(launcher)
-    cell.env = {"LD_LIBRARY_PATH": os.pathsep.join(libraries)}
-    return observe(cell, inside)
-
-
 def run_built(
     folder: Path,
     compiler: Compiler,
@@ -159,7 +149,12 @@ def run_built(
     inside: Path | None = None,
 ) -> Execution:
     """`launcher` is a command's prefix. The program can write only `inside` that folder."""
-    execution = _observe_built(folder, compiler, seconds, launcher, inside).execution
+    libraries = [str(path) for path in compiler.toolkit.library_folders if path.name != "stubs"]
+    libraries += filter(None, [os.environ.get("LD_LIBRARY_PATH")])
+    cell = program_cell(compiler.toolkit.version, (), "subject", seconds)
+    cell.image, cell.launcher = str(folder / PROGRAM), tuple(launcher)
+    cell.env = {"LD_LIBRARY_PATH": os.pathsep.join(libraries)}
+    execution = observe(cell, inside).execution
     assert execution
     return execution
 
@@ -177,7 +172,7 @@ def observe_canary(canary: Subject, compiler: Compiler) -> Observation:
         built = build_in(Path(scratch), canary, compiler)
         if built.outcome != "pass":
             return Observation("skipped", built.signature)
-        return _observe_built(Path(scratch), compiler, CANARY_SECONDS)
+        return judge_execution(run_built(Path(scratch), compiler, CANARY_SECONDS))
 
 
 def build_arguments(subject: Subject) -> tuple[str, ...]:
@@ -213,7 +208,7 @@ def judge_build(outcome: BuildOutcome, output: str, cpu_seconds: float) -> Trial
         return Trial(cpu_seconds=cpu_seconds)
     lacks_header = outcome.stage == "preprocessor" and _MISSING_HEADER.search(outcome.summary)
     fails = outcome.status == "failed" and not lacks_header and "cannot find -l" not in output
-    build = BuildOutcome("failed" if fails else "skipped", outcome.stage, outcome.summary, output)
+    build = replace(outcome, status="failed" if fails else "skipped", output=output)
     return Trial(build, None, cpu_seconds)
 
 

@@ -182,7 +182,8 @@ def test_a_machine_that_cannot_start_a_trivial_program_fails_no_other():
     ],
 )
 def test_the_sanitizer_is_believed_only_with_a_summary(said, finding):
-    output = f"========= COMPUTE-SANITIZER\n{said}\n"
+    cleared = "Variable environment CUDA_DEVICE_WAITS_ON_EXCEPTION is not supported"
+    output = f"========= COMPUTE-SANITIZER\n========= {cleared}\n{said}\n"
     assert read_finding(Execution(0, output, "", "loaded")) == finding
 
 

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -7,7 +8,7 @@ import sys
 import pytest
 
 from cuda_repros.reduce.loops import OVERRAN, with_bounded_loops
-from cuda_repros.reduce.output import receipt_of
+from cuda_repros.reduce.output import Output, receipt_of
 from cuda_repros.reduce.run_oracle import RunOracle
 from cuda_repros.reduce.sides import find_sides
 from cuda_repros.system.files import cache_folder
@@ -39,18 +40,25 @@ def source(tmp_path):
     return path
 
 
+def stop_at_first_output(*arguments, env=None):
+    """Runs `reduce` until it has written its output once, and returns its JSON."""
+    command = [sys.executable, "-m", "cuda_repros", "reduce", "--json", *arguments]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, env={**os.environ, **(env or {})}, **pipes) as process:
+        next(line for line in process.stderr if b" lines " in line)
+        process.send_signal(signal.SIGTERM)
+        result = json.loads(process.stdout.read())
+    assert (process.returncode, result["ended"]) == (130, "interrupted")
+    return result
+
+
 def test_an_interrupted_reduction_resumes_and_ends_on_the_same_bug(source, tmp_path):
     output, before = tmp_path / "small one.cu", source.read_bytes()
-    arguments = ["reduce", source, "-o", output, "--toolkit", NEW, "--json", "--", "-ptx"]
-    command = [sys.executable, "-m", "cuda_repros", *arguments]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as first:
-        next(line for line in first.stderr if b" lines " in line)
-        first.send_signal(signal.SIGTERM)
-        assert json.loads(first.stdout.read())["ended"] == "interrupted"
-    assert first.returncode == 130
+    arguments = [source, "-o", output, "--toolkit", NEW, "--", "-ptx"]
+    stop_at_first_output(*arguments)
     assert "union Register" in output.read_text()
 
-    result = json.loads(cli(*arguments).stdout)
+    result = json.loads(cli("reduce", "--json", *arguments).stdout)
     assert (result["ended"], result["resumed"], result["good"]) == ("finished", True, "")
     text = output.read_text()
     assert not {"twice", "Idle", "word", "#include"} & set(text.replace(";", " ").split())
@@ -115,6 +123,25 @@ def test_wrong_code_may_not_drift(tmp_path):
     assert oracle.quick(adding)
     assert not oracle.quick(adding.replace(" = {}", ""))
     assert oracle.quick(WRONG.replace("[count]", "[0]"))
+    (tmp_path / "input").touch()
+    removing = WRONG.replace("int* cells", f'remove("{tmp_path}/input"); int* cells')
+    assert oracle.quick(f"#include <stdio.h>\n{removing}")
+    assert (tmp_path / "input").exists()
+
+
+def test_a_replay_from_elsewhere_is_known_by_what_it_does_and_then_remembered(tmp_path):
+    source, output = tmp_path / "app.cu", tmp_path / "small.cu"
+    source.write_text(WRONG)
+    output.write_text("\n" + WRONG.replace("got %d", "element 1 is %d"))
+    stop_at_first_output(source, "-o", output, "--resume", "--toolkit", NEW, "--control=-DRIGHT")
+    assert Output(output, load_subject(source), None).replays
+
+
+def test_told_to_it_reduces_where_nothing_confines(nothing_confines, tmp_path):
+    source, output = tmp_path / "app.cu", tmp_path / "small.cu"
+    source.write_text(WRONG)
+    arguments = ("-o", output, "--unconfined", "--toolkit", NEW, "--control=-DRIGHT")
+    assert stop_at_first_output(source, *arguments, env=nothing_confines)["stage"] == "run"
 
 
 def test_a_miscompiled_program_is_reduced_to_the_end(tmp_path):
