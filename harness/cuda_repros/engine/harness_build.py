@@ -94,6 +94,7 @@ class HarnessBuild:
 
     def configure_in_place(self, source: Path, build: Path, *options: str) -> None:
         settings = {
+            "CMAKE_MESSAGE_LOG_LEVEL": "WARNING",
             "CMAKE_MAKE_PROGRAM": _ninja(),
             "CMAKE_CXX_COMPILER": self.cxx.path,
             "CUDA_REPROS_SDK": self.sdk.prefix,
