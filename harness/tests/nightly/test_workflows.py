@@ -10,7 +10,9 @@ def test_the_workflows_and_their_scripts_pass_actionlint_and_shellcheck():
     tools = conda_environment("actionlint", ["actionlint", "shellcheck"]) / "bin"
     env = {"PATH": f"{tools}{os.pathsep}{os.environ['PATH']}"}
     workflows = [ROOT / ".github/workflows" / name for name in ("ci.yml", "nightly.yml")]
-    scripts = [ROOT / "ci" / name for name in ("nightly", "update-docs", "update-picture")]
+    scripts = [
+        path for path in (ROOT / "ci").iterdir() if path.is_file() and os.access(path, os.X_OK)
+    ]
     for command in (["actionlint", *workflows], ["shellcheck", *scripts]):
         done = call(*command, env=env)
         assert done.returncode == 0, done.stdout + done.stderr
