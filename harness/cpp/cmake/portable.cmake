@@ -4,6 +4,7 @@ add_library(brought-libraries INTERFACE)
 function(bring_library file soname)
   set(copy "${PROJECT_BINARY_DIR}/lib/${soname}")
   add_custom_command(OUTPUT "${copy}" DEPENDS "${file}" VERBATIM
+                     COMMAND "${CMAKE_COMMAND}" -E make_directory "${PROJECT_BINARY_DIR}/lib"
                      COMMAND "${CMAKE_STRIP}" --strip-unneeded -o "${copy}" "${file}")
   add_custom_target(copy-${soname} DEPENDS "${copy}")
   add_library(brought-${soname} SHARED IMPORTED)

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -11,7 +13,7 @@ from cuda_repros.engine.harness_build import SOURCES, HarnessBuild
 from cuda_repros.system.errors import UserError
 from cuda_repros.toolchain.cache import Cache
 from cuda_repros.toolchain.sdk import Sdk
-from support import call
+from support import ROOT, call
 
 FILES = {
     "src/main.cpp": "int tens(); int ones(); int main() { return tens() + ones(); }",
@@ -42,17 +44,20 @@ def sdk(cache, tmp_path, monkeypatch):
     return Sdk(cache / "sdk")
 
 
+def write_project(folder, changes=None):
+    shutil.copytree(SOURCES / "cmake", folder / "cmake")
+    shutil.copy(SOURCES / "CMakeLists.txt", folder)
+    for name, text in (FILES | (changes or {})).items():
+        if text:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text)
+    return folder
+
+
 @pytest.fixture
 def checkout(sdk, tmp_path_factory):
     def make(changes=None):
-        folder = tmp_path_factory.mktemp("checkout")
-        shutil.copy(SOURCES / "CMakeLists.txt", folder)
-        shutil.copytree(SOURCES / "cmake", folder / "cmake")
-        for name, text in (FILES | (changes or {})).items():
-            if text:
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                (folder / name).write_text(text)
-        return HarnessBuild(sdk, sources=folder)
+        return HarnessBuild(sdk, sources=write_project(tmp_path_factory.mktemp("clone"), changes))
 
     return make
 
@@ -96,3 +101,20 @@ def test_a_link_that_makes_nothing_is_an_error(checkout):
     checkout().program()
     with pytest.raises(UserError, match="made no cuda-repros"):
         checkout({"CMakeLists.txt": cmake_lists}).program()
+
+
+def test_the_root_project_builds_tests_and_installs_it_with_make(sdk, tmp_path):
+    write_project(tmp_path / "harness/cpp")
+    for name in ("CMakeLists.txt", "CMakePresets.json"):
+        shutil.copy(ROOT / name, tmp_path)
+    runner = Path(sys.executable).with_name("cuda-repros")
+    env = {"CUDA_REPROS_RUNNER": runner, "CUDA_REPROS_SDK": sdk.prefix, "CCACHE_DISABLE": "1"}
+    for command in (
+        ["--workflow", "--preset", "unit"],
+        ["--install", "build/unit", "--prefix=usr"],
+    ):
+        done = call("cmake", *command, env=env, cwd=tmp_path)
+        assert done.returncode == 0, done.stdout + done.stderr
+    assert "tens.cpp" in (tmp_path / "build/unit/compile_commands.json").read_text()
+    shutil.rmtree(tmp_path / "build")
+    assert call(tmp_path / "usr/libexec/cuda-repros/cuda-repros").returncode == 11
