@@ -7,6 +7,12 @@ set(CUDA_REPROS_CXXFLAGS "$ENV{CUDA_REPROS_CXXFLAGS}" CACHE STRING
     "Further flags for the harness and the assertions, which outrank ours")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+# A compiler's wrapper may succeed and make nothing, and an old product must not stand in for it.
+if(CMAKE_GENERATOR STREQUAL Ninja)  # The runner's; make links with no shell.
+  set_directory_properties(PROPERTIES RULE_LAUNCH_COMPILE "rm -f <OBJECT> &&"
+                                      RULE_LAUNCH_LINK "rm -f <TARGET> &&")
+endif()
+
 include(cmake/libraries.cmake)
 include(cmake/flags.cmake)
 

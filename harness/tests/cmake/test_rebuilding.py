@@ -95,11 +95,17 @@ def test_the_users_flags_outrank_ours_and_reach_the_assertions(checkout, monkeyp
     assert build.told("flags")[-2:] == ["-O0", "-DONES=2 + 2"]
 
 
-def test_a_link_that_makes_nothing_is_an_error(checkout):
-    nothing = "target_link_options(cuda-repros PRIVATE -fsyntax-only)\n"
-    cmake_lists = (SOURCES / "CMakeLists.txt").read_text() + nothing
-    checkout().program()
-    with pytest.raises(UserError, match="made no cuda-repros"):
+@pytest.mark.parametrize(
+    ("setting", "complaint"),
+    [
+        ("target_link_options(cuda-repros PRIVATE -fsyntax-only)", "made no cuda-repros"),
+        ("target_compile_options(core PRIVATE -fsyntax-only)", "ones.cpp.o"),
+    ],
+)
+def test_an_old_product_cannot_stand_in_for_a_step_that_made_none(checkout, setting, complaint):
+    with checkout().built("cuda-repros"):
+        cmake_lists = (SOURCES / "CMakeLists.txt").read_text() + setting
+    with pytest.raises(UserError, match=complaint):
         checkout({"CMakeLists.txt": cmake_lists}).program()
 
 
