@@ -168,6 +168,8 @@ def _check(repro: Repro) -> None:
         raise ValueError(f"`source` must be a link, '{FOUND_HERE}' or '{UNLINKED}'")
     if not (repro.folder / "repro.cu").is_file():
         raise ValueError("there is no repro.cu beside it")
+    if repro.test and not any(one.traits.runs or one.listing for one in repro.shapes.values()):
+        raise ValueError("its test.cpp would never run: a `compile` repro needs a `listing` for it")
     for recipe in repro.shapes.values():
         for architecture in recipe.architectures:
             parse_architecture(architecture)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import build, call, run_pack, write_repro
+from support import build, call, cli, run_pack, write_repro
 
 ECHO = 'extern "C" int echo(const float* in, float* out, int status) { *out = *in; return status; }'
 BODIES = {
@@ -125,3 +125,9 @@ def test_cells_with_clashing_symbols_do_not_affect_each_other(ran):
 def test_a_listing_can_be_searched(ran):
     seen = ran.cells("listing")[0].observation
     assert (seen.checks, [(f.check, f.got) for f in seen.failures]) == (2, [("lacks", "marker")])
+
+
+def test_a_test_that_would_never_run_is_refused(tmp_path):
+    write_repro(tmp_path, "idle", "int x;", '#include "repro.hpp"\nREPRO(t) { EXPECT_EQ(1, 2); }')
+    done = cli("build", "-o", tmp_path / "pack", "--catalogue", tmp_path, "--only", "idle")
+    assert (done.returncode, "would never run" in done.stderr) == (2, True)
