@@ -14,9 +14,8 @@
 
 namespace repro {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Finding, id, symptom, cause, remedy, is_problem)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Trial, step, problem, status, hung,
-                                                  module_loading)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, id, symptom, cause, remedy, is_problem)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Trial, step, problem, status, hung, module_loading)
 
 namespace {
 

@@ -35,8 +35,9 @@ namespace repro {
 struct Driver {
 #define REPRO_MEMBER(name) decltype(&::name) name = nullptr;  // NOLINT(*-macro-parentheses)
   REPRO_DRIVER_FUNCTIONS(REPRO_MEMBER)
-  REPRO_MEMBER(cuFuncGetParamInfo)  // Null before CUDA 12.4.
 #undef REPRO_MEMBER
+  // Null before CUDA 12.4, whose cuda.h is also the first to declare it.
+  CUresult (*cuFuncGetParamInfo)(CUfunction, size_t index, size_t* offset, size_t* size) = nullptr;
   std::string library;
 };
 

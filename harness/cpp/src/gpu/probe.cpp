@@ -51,8 +51,9 @@ GpuInfo describe_gpu(int index) {
       10 * device_attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
       device_attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
   const int mode = device_attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE);
-  int mps = 0;  // Drivers before 12.3 do not know the attribute.
-  if (cuda.cuDeviceGetAttribute(&mps, CU_DEVICE_ATTRIBUTE_MPS_ENABLED, device) != CUDA_SUCCESS) {
+  int mps = 0;  // Drivers before 12.3 do not know the attribute, nor does their cuda.h.
+  constexpr auto mps_enabled = static_cast<CUdevice_attribute>(133);
+  if (cuda.cuDeviceGetAttribute(&mps, mps_enabled, device) != CUDA_SUCCESS) {
     const std::string pipes = environment("CUDA_MPS_PIPE_DIRECTORY");
     std::error_code absent;
     mps =
