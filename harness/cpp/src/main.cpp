@@ -16,6 +16,7 @@
 #include "health/health.hpp"
 #include "judge/verdict.hpp"
 #include "memory/accept.hpp"
+#include "memory/machine_memory.hpp"
 #include "model/json.hpp"
 #include "program/oracle.hpp"
 #include "run/process_executor.hpp"
@@ -39,6 +40,7 @@ void add_globs(CLI::App& command, const char* name, std::vector<std::string>& gl
 
 void add_expect_gpus(CLI::App& command, int& count) {
   command.add_option("--expect-gpus", count, "Fail with fewer GPUs")
+      ->check(CLI::Range(0, 9999))
       ->envname("CUDA_REPROS_EXPECT_GPUS");
 }
 
@@ -159,7 +161,11 @@ int dispatch(int argc, char** argv) {
 
   command("judge", "", [&] { return print(judge_json(read_stdin())); });
   command("compare", "", [&] { return print(compare_json(read_stdin())); });
-  command("probe", "", [&] { return print(to_line(probe_machine())); });
+  command("probe", "", [&] {
+    Json machine = probe_machine();
+    machine["oldest_driver"] = oldest_remembered_driver();
+    return print(to_line(machine));
+  });
   command("find-tool", "", [&] { return print(to_line(find_programs(subject))); })
       ->add_option("name", subject)
       ->required();

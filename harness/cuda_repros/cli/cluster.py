@@ -70,10 +70,9 @@ def health(
     catalogue: options.Catalogues = None,
 ) -> None:
     """Test the GPUs briefly and harmlessly, and print one line."""
-    from cuda_repros.engine.launch import hand_over, site_file
-    from cuda_repros.model.pack import pack_program
+    from cuda_repros.engine.launch import hand_over, program_of, site_file
 
-    program = pack_program(pack)
+    program = program_of(pack)
     given = {
         "deadline": deadline,
         "expect-gpus": expect_gpus,

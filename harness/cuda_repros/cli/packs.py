@@ -83,7 +83,6 @@ def run(
     """Run a pack on this machine's GPUs and judge every cell."""
     from cuda_repros.engine import launch
     from cuda_repros.engine.pipeline import BuildRequest
-    from cuda_repros.model.pack import pack_program
 
     request = BuildRequest(**wishes)
     if pack and wishes.keys() & {"matrix", "toolkits", "hosts", "targets", "flags"}:
@@ -104,4 +103,4 @@ def run(
         "all": every,
         "json": json,
     }
-    launch.hand_over(pack_program(pack or launch.cached_pack(request)), "run", given)
+    launch.hand_over(launch.program_of(pack or launch.cached_pack(request)), "run", given)

@@ -1,6 +1,8 @@
 """What a command prepares before it hands over to the pack's own program."""
 
+import contextlib
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NoReturn
@@ -11,7 +13,7 @@ from cuda_repros.engine.pipeline import BuildRequest, build_pack
 from cuda_repros.engine.vetting import site_files, vet_expectations
 from cuda_repros.model.catalogue import find_repros
 from cuda_repros.model.expectations import site_layers
-from cuda_repros.model.pack import pack_program, read_manifest
+from cuda_repros.model.pack import MANIFEST, pack_program, read_manifest
 from cuda_repros.system.files import cache_folder
 from cuda_repros.toolchain.cache import Cache, key_of
 from cuda_repros.toolchain.tools import tool_search_path
@@ -34,6 +36,23 @@ def site_file(pack: Path, folders: Sequence[Path], catalogues: Sequence[Path]) -
     vet_expectations(pack_program(pack), site_files(folders, known))
     cache = Cache()
     return cache.path(cache.store(msgspec.json.encode(site_layers(folders, known))))
+
+
+class _Release(msgspec.Struct):
+    for_gpu: bool | None = None  # It came with the machine's memory.
+
+
+def program_of(pack: Path) -> Path:
+    """A pack is judged by the program that it brings, however old."""
+    program = pack_program(pack)
+    with contextlib.suppress(OSError, ValueError, RecursionError):  # The program names the damage.
+        if msgspec.json.decode((pack / MANIFEST).read_bytes(), type=_Release).for_gpu is None:
+            print(
+                f"warning: {pack} is from an earlier release, which remembers nothing and passes "
+                "with no GPU: build it again",
+                file=sys.stderr,
+            )
+    return program
 
 
 def driver_folder(wish: str | None) -> Path | None:

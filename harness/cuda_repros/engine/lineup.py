@@ -72,7 +72,7 @@ def line_up_for_jit(
     jit_only = msgspec.structs.replace(matrix, kinds=modules, routes=("jit",))
     wanted = DEFAULT in matrix.toolkits and modules and "jit" in matrix.routes
     if wanted and () < driver() < min(toolkit.number[:2] for toolkit in toolkits):
-        why = f"This driver compiles PTX up to CUDA {format_version(driver())}"
+        why = f"This machine's oldest driver compiles PTX up to CUDA {format_version(driver())}"
         try:
             toolkit = toolkit_for_driver(driver())
             lineup = line_up([toolkit], jit_only, user_flags, cache)

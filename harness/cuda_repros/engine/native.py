@@ -20,6 +20,7 @@ class Machine(msgspec.Struct):
     problem: str = ""
     driver: Driver = msgspec.field(default_factory=Driver)
     gpus: list[Gpu] = []
+    oldest_driver: str = ""  # By its CUDA version, of those that the machine remembers.
 
 
 class Judgement(msgspec.Struct):

@@ -70,7 +70,9 @@ def build_pack(request: BuildRequest, folder: Path) -> BuiltPack:
     machine = functools.cache(lambda: probe_machine(harness().program))
 
     def driver() -> Version:
-        return parse_version(machine().driver.cuda) if machine().driver.cuda else ()
+        """The oldest that it has had: a rebuild after an upgrade must keep the cells to compare."""
+        versions = filter(None, (machine().driver.cuda, machine().oldest_driver))
+        return min(map(parse_version, versions), default=())
 
     # A matrix says what to set up; a version on the command line may be a slip of the finger.
     toolkits = [

@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from cuda_repros.engine.launch import program_of
 from cuda_repros.fleet import slurm
 from cuda_repros.fleet.hostlist import fold
 from cuda_repros.fleet.roster import ROSTER, Roster, log_file, results_file, write_roster
@@ -66,7 +67,7 @@ def run_fleet(request: FleetRequest) -> bool:
 
 
 def _check(request: FleetRequest) -> None:
-    pack_program(request.pack)
+    program_of(request.pack)
     # An earlier run's file would pass for the report of a node that is dead now.
     if request.folder.exists() and (request.folder.is_file() or any(request.folder.iterdir())):
         raise UserError(f"{request.folder} exists and is not empty; name a new folder")
@@ -128,11 +129,12 @@ def _say(text: str) -> None:
         print(text, file=sys.stderr, flush=True)
 
 
-def _has_complete_results(path: Path) -> bool:
+def _can_be_baseline(path: Path) -> bool:
     try:
-        return read_results(path).complete
+        results = read_results(path)
     except UserError:
         return False
+    return results.complete and not (results.end and results.end.problem)
 
 
 class _Campaign:
@@ -217,7 +219,7 @@ class _Campaign:
             command.append(f"--expectations={folder / _EXPECTATIONS}")
         if request.baseline:
             earlier = results_file(request.baseline.absolute(), node.name)
-            if _has_complete_results(earlier):
+            if _can_be_baseline(earlier):
                 command.append(f"--baseline={earlier}")
             else:
                 self._without_baseline.append(node.name)

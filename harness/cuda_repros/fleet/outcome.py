@@ -62,6 +62,8 @@ def _evidence(cell: CellResult) -> str:
 
 
 def _untested(results: Results) -> str:
-    """A run with no GPU is green unless it was told to require one; a node is not."""
+    """Such runs can be green, and do not make a node ready."""
+    if results.run.trial:
+        return "another driver's libraries were tried, and not the installed driver"
     tested = any(cell.gpu >= 0 and cell.verdict != "skipped" for cell in results.cells)
     return "" if tested else "no GPU was tested"

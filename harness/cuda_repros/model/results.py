@@ -107,6 +107,7 @@ class Run(msgspec.Struct, tag="run", kw_only=True):
     pack: str = ""
     matrix: str = ""
     planned: int
+    trial: bool = False  # Of another driver's libraries, over the installed kernel module.
     problem: str = ""  # Why the machine could not be tested.
     driver: Driver = msgspec.field(default_factory=Driver)
     gpus: list[Gpu] = []

@@ -42,6 +42,8 @@ def compare(old: Results, new: Results) -> Difference:
     difference = Difference(machine=_machine_changes(old.run, new.run))
     difference.warnings += (f"The old run is {problem}." for problem in problems_of(old))
     difference.problems += (f"The new run is {problem}." for problem in problems_of(new))
+    if new.end:
+        difference.warnings += (f"Of the new run: {note}." for note in new.end.notes)
     if new.run.started < old.run.started:
         difference.warnings.append("The new run is the earlier one: are the two files swapped?")
     comparison = compare_cells(old, new)

@@ -90,6 +90,8 @@ def describe_gpus(run: Run) -> str:
 
 def describe_machine(run: Run) -> str:
     driver = " ".join(filter(None, ["driver", run.driver.release, f"for CUDA {run.driver.cuda}"]))
+    if run.trial:
+        driver += ", on trial: its kernel module was not tested"
     facts = [describe_gpus(run), driver if run.driver.cuda else "", run.os, run.started]
     return f"{run.node}: {'; '.join(filter(None, facts))}"
 

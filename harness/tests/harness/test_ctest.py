@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from cuda_repros.model.results import read_results
-from support import as_user, call
+from support import as_user, call, cli
 
 BUG_SHOWS = {"FAKE_CUDA_AS_b": "wrong"}
 
@@ -116,7 +116,7 @@ def test_nodes_that_share_a_pack_each_get_their_own_verdict(ctest, pack, tmp_pat
         env = {"XDG_STATE_HOME": state, "FAKE_CUDA_AS_a": "wrong" if number == 2 else "right"}
         links = tmp_path / f"links{number}"  # CTest itself writes its log where it runs.
         links.mkdir()
-        call("ln", "-s", *pack.iterdir(), links)
+        call("ln", "-s", *pack.glob("CTest*"), pack / "cuda-repros", links)
         status, output = ctest(env=env, cwd=links if read_only else pack)
         (results,) = state.glob("cuda-repros/nodes/*.jsonl")
         assert f"Results:  {results}" in output
@@ -127,6 +127,34 @@ def test_nodes_that_share_a_pack_each_get_their_own_verdict(ctest, pack, tmp_pat
         verdicts = list(nodes.map(on_node, range(4)))
     pack.chmod(0o755)
     assert verdicts == [(False, 0), (False, 0), (True, 1), (False, 0)]
+
+
+def test_another_nodes_failures_do_not_stand_in_for_this_ones_on_a_rerun(ctest, tmp_path):
+    assert [ctest()[0] == 0, ctest(env=BUG_SHOWS)[0] == 0] == [True, False]
+    assert ctest(env={"XDG_STATE_HOME": tmp_path / "other", "FAKE_CUDA_AS_d": "wrong"})[0] != 0
+    status, output = ctest("--rerun-failed", env=BUG_SHOWS)
+    assert (status != 0, "Passed, and now fails: b" in output) == (True, True)
+
+
+def test_a_filtered_run_does_not_make_a_red_node_ready(ctest, state):
+    assert [ctest(env={"FAKE_CUDA_AS_a": "wrong"})[0] == 0, ctest("-R", "^c$")[0] == 0] == [
+        False,
+        True,
+    ]
+    assert cli("fleet", "merge", state / "nodes").returncode == 1
+
+
+def test_each_repeat_runs_the_repro_again(ctest, tmp_path):
+    log = tmp_path / "log"
+    assert ctest("-R", "^a$", "--repeat", "until-fail:3", env={"FAKE_CUDA_LOG": log})[0] == 0
+    output = ctest("-R", "^a$", "--repeat", "until-fail:3", "-V")[1]
+    assert (log.read_text().split().count("a"), output.count("Title of a")) == (6, 3)
+
+
+def test_a_run_with_no_gpu_does_not_become_the_previous_one(ctest, pack):
+    for env in ({}, {"CUDA_REPROS_NO_GPU": 1}, {}):
+        assert ctest(env=env)[0] == 0
+    assert read_results(pack / "results.previous.jsonl").run.gpus
 
 
 def test_nothing_is_left_in_the_temporary_folder(ctest, tmp_path):

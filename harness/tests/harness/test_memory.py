@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from cuda_repros.toolchain.find import resolve_toolkit
 from support import as_user, build, call, cli, run_pack, write_kernel_repro
 
 PAIR = {"FAKE_CUDA_GPUS": "90,90"}
@@ -54,7 +55,9 @@ def test_a_fix_is_named_and_its_loss_is_red_until_accepted(run, accept):
 
 
 def test_a_mended_machine_is_green_and_has_nothing_to_accept(run, accept):
-    assert [run().status, run(b="wrong").status, run().status] == [0, 1, 0]
+    assert [run().status, run(b="wrong").status] == [0, 1]
+    mended = run()
+    assert (mended.status, "  Fixed: b\n" in mended.output) == (0, True)
     assert "nothing has got worse" in accept()
     assert run(b="wrong").status == 1
 
@@ -94,7 +97,25 @@ def test_cells_that_an_older_driver_skips_are_a_finding(run, accept, fake_gpu, t
     accept()
     ran = run(pack=pack, **old)
     assert (ran.status, "the driver's JIT was not tested" in ran.output) == (0, True)
-    assert run("--baseline", before, pack=pack, **old).status == 1
+    ran = run("--baseline", before, pack=pack, **old)
+    assert (ran.status, "cuda-repros accept" in ran.output) == (1, False)
+
+
+def test_an_accepted_skip_does_not_erase_what_the_cell_did_when_it_ran(run, accept, tmp_path):
+    write_kernel_repro(tmp_path, "b", expected=TWO_VALUES + EVERYWHERE)
+    pack = build(tmp_path, tmp_path / "pack", "--toolkit=12.6.85")
+    assert [run(pack=pack).status, run(pack=pack, FAKE_CUDA_VERSION=12040).status] == [0, 1]
+    accept()
+    assert run(pack=pack, FAKE_CUDA_JIT_AS_b="wrong").status == 1
+
+
+def test_a_pack_rebuilt_after_an_upgrade_keeps_the_jit_cells_of_the_old_driver(fake_gpu, tmp_path):
+    write_kernel_repro(tmp_path, "b", expected=TWO_VALUES + EVERYWHERE)
+    env = fake_gpu | {"PATH": f"{resolve_toolkit('13.2.51').bin}:{os.environ['PATH']}"}
+    command = ["run", "--catalogue", tmp_path, "--only", "b"]
+    assert cli(*command, env=env | {"FAKE_CUDA_VERSION": 12070}).returncode == 0
+    done = cli(*command, env=env | {"FAKE_CUDA_VERSION": 13020, "FAKE_CUDA_JIT_AS_b": "wrong"})
+    assert (done.returncode, "Passed, and now fails: b" in done.stdout) == (1, True)
 
 
 def test_what_a_run_leaves_out_is_neither_missed_nor_forgotten(run, fixture_pack, fake_gpu):
@@ -151,10 +172,24 @@ def test_another_jobs_gpus_are_not_gone_and_each_keeps_its_own_past(run):
     assert run(b="wrong", CUDA_VISIBLE_DEVICES="0", **PAIR).status == 1
 
 
-def test_a_replaced_gpu_is_held_to_its_predecessor(run):
-    assert run().status == 0
-    assert [run(b="wrong", FAKE_CUDA_FIRST_UUID=9).status for _ in range(2)] == [1, 1]
+@pytest.mark.parametrize("in_job", [{}, {"CUDA_VISIBLE_DEVICES": "0"}])
+def test_a_replaced_gpu_is_held_to_its_predecessor(run, tmp_path, in_job):
+    device = tmp_path / "root/sys/bus/pci/devices/0000:17:00.0"
+    device.mkdir(parents=True)
+    (device / "vendor").write_text("0x10de\n")
+    (device / "class").write_text("0x030200\n")
+    env = in_job | {"CUDA_REPROS_SYSROOT": tmp_path / "root"}
+    assert run(**env).status == 0
+    assert [run(b="wrong", FAKE_CUDA_FIRST_UUID=9, **env).status for _ in range(2)] == [1, 1]
     assert run(FAKE_CUDA_FIRST_UUID=9).status == 0
+
+
+def test_gpus_that_were_never_seen_together_are_not_missed_together(run):
+    for instance in (1, 2, 3):
+        assert (
+            run(FAKE_CUDA_FIRST_UUID=instance, CUDA_VISIBLE_DEVICES=f"MIG-{instance}").status == 0
+        )
+    assert run().status == 0
 
 
 def test_a_node_that_shares_the_home_is_accepted_by_name(run, accept, fixture_pack, state):
@@ -178,6 +213,10 @@ def test_a_memory_that_cannot_be_written_is_still_read(run, fixture_pack, fake_g
     statuses = [unprivileged("right").returncode, unprivileged("wrong").returncode]
     call("chmod", "-R", "u+w", state)
     assert statuses == [0, 1]
+    state.chmod(0)
+    closed = unprivileged("wrong")
+    state.chmod(0o700)
+    assert (closed.returncode, "cannot be read" in closed.stderr) == (2, True)
 
 
 @pytest.mark.parametrize("content", ["", "{", '{"format": 2}', "[" * 100_000])
@@ -199,6 +238,9 @@ def test_a_trial_driver_is_held_to_the_memory_and_changes_none(run, fake_gpu, st
     assert "kernel module was not tested" in better.output
     assert "accept" not in worse.output.splitlines()[-1]
     assert contents(state) == before
+    green = run("--driver", trial, **PAIR).results.path
+    assert "kernel module was not tested" in cli("report", green).stdout
+    assert "Ready:        none" in cli("fleet", "merge", green).stdout
 
 
 @pytest.mark.parametrize("command", ["run", "doctor"])

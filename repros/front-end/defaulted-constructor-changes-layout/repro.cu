@@ -5,7 +5,7 @@ struct Header {
   Header() = default;
 #endif
 };
-struct Record : Header { char count; };
+struct Record : Header { signed char count; };
 
 __global__ void read_second(const Record* records, int* out) { *out = records[1].count; }
 

@@ -7,7 +7,7 @@ struct Header {
   __host__ __device__ Header() {}
 #endif
 };
-struct Record : Header { char count; };
+struct Record : Header { signed char count; };
 
 __global__ void read_second(const Record* records, int* out) { *out = records[1].count; }
 

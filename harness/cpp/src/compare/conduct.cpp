@@ -55,7 +55,8 @@ Move move_between(const Conduct* was, const Conduct* now, bool by_value) {
 bool is_worse(const Conduct* was, const Conduct& now) {
   if (was == nullptr || !was->ran() || now.passed()) return false;
   const Move move = move_between(was, &now);
-  return move == Move::newly_failing || move == Move::changed || move == Move::vanished;
+  return move == Move::newly_failing || move == Move::changed ||
+         (move == Move::vanished && !was->may_be_skipped);
 }
 
 std::vector<GpuPair> pair_gpus(const std::vector<GpuInfo>& before,

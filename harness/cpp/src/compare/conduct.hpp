@@ -14,6 +14,7 @@ struct Conduct {
   Verdict verdict = Verdict::error;
   std::vector<Failure> failures;
   bool fails_run = false;
+  bool may_be_skipped = false;  // That was accepted, and it is still held to this when it runs.
 
   [[nodiscard]] bool passed() const {
     return verdict == Verdict::pass || verdict == Verdict::fixed;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iostream>
+#include <set>
 
 #include "ctest/invocation.hpp"
 #include "memory/store.hpp"
@@ -23,6 +24,32 @@ constexpr const char* refusal = "refusal";  // CTest shows it only with --output
 constexpr const char* a_test_failed = "failed";
 
 fs::path latest_in_pack() { return pack_folder() / "results.jsonl"; }
+
+// `fleet merge` reads the folder of whole runs, where a filtered one could hide a finding.
+fs::path latest_of_node(bool filtered) {
+  const fs::path name = node_file(node_name()).filename().replace_extension(".jsonl");
+  return state_folder() / (filtered ? "filtered" : "nodes") / name;
+}
+
+// CTest's own list of failed tests is in the pack, where it may be another node's.
+std::vector<std::string> failed_on_this_node(const std::map<std::string, About>& repros) {
+  std::set<std::string> failed;
+  for (const bool filtered : {false, true}) {
+    if (std::error_code absent; !fs::exists(latest_of_node(filtered), absent)) continue;
+    const Results last = read_results(latest_of_node(filtered));
+    for (const CellResult& cell : last.cells) {
+      if (cell.fails_run && repros.contains(cell.repro)) failed.insert(cell.repro);
+    }
+  }
+  return {failed.begin(), failed.end()};
+}
+
+bool can_be_baseline(const Results& results) {
+  const auto by_choice = [](const CellResult& cell) { return cell.observation.left_out(); };
+  const bool under_mps = std::ranges::any_of(results.start.gpus, &GpuInfo::mps);
+  return results.end && results.end->status == 0 && !results.start.filtered &&
+         (under_mps || std::ranges::none_of(results.cells, by_choice));
+}
 
 Results run_into(const char* name, RunOptions options) {
   const fs::path folder = invocation_folder();
@@ -68,6 +95,7 @@ void join(Results& whole, const Results& part) {
   whole.end->status = std::max(whole.end->status, part.end->status);
   whole.end->seconds += part.end->seconds;
   if (whole.end->problem.empty()) whole.end->problem = part.end->problem;
+  whole.end->acceptable |= part.end->acceptable;
   add_new(whole.end->findings, part.end->findings);
   add_new(whole.end->notes, part.end->notes);
 }
@@ -98,8 +126,7 @@ std::string keep(const Results& results, const fs::path& draft) {
   for (const CellResult& cell : results.cells) writer.write(cell);
   if (results.end) writer.write(*results.end);
   std::string kept = "not kept, as neither the pack nor XDG_STATE_HOME can be written";
-  for (const fs::path& file :
-       {latest_in_pack(), node_file(node_name()).replace_extension(".jsonl")}) {
+  for (const fs::path& file : {latest_in_pack(), latest_of_node(results.start.filtered)}) {
     try {
       if (!may_hold_results(file)) continue;
       fs::create_directories(file.parent_path());
@@ -116,10 +143,8 @@ std::string keep(const Results& results, const fs::path& draft) {
 int ctest_begin() {
   if (ctest_only_lists()) return 0;
   try {
-    // Only a whole, green run may become the baseline of the next.
-    const Results last = read_results(latest_in_pack());
     const fs::path previous = pack_folder() / "results.previous.jsonl";
-    if (last.end && last.end->status == 0 && !last.start.filtered && may_hold_results(previous)) {
+    if (can_be_baseline(read_results(latest_in_pack())) && may_hold_results(previous)) {
       fs::rename(latest_in_pack(), previous);
     }
     fs::remove(latest_in_pack());
@@ -131,7 +156,7 @@ int ctest_begin() {
 int ctest_run(RunOptions options) {
   try {
     const auto repros = open_pack().repros;
-    options.only = selected_repros(repros);
+    options.only = ctest_reruns_failed() ? failed_on_this_node(repros) : selected_repros(repros);
     if (options.only.empty()) return 0;
     if (options.only.size() == repros.size()) options.only.clear();
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the run meets it again, and reports it

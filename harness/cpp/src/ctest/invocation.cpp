@@ -71,10 +71,14 @@ bool ctest_only_lists() {
   return !values_of(command_line(), {"-N", "--show-only", "--print-labels"}).empty();
 }
 
+bool ctest_reruns_failed() { return !values_of(command_line(), {"--rerun-failed"}).empty(); }
+
 std::vector<std::string> selected_repros(const std::map<std::string, About>& repros) {
   const Words words = command_line();
   const Words presets = values_of(words, {"--preset"});
   const Words other_filters{"--rerun-failed",
+                            "--repeat",
+                            "--repeat-until-fail",
                             "-I",
                             "--tests-information",
                             "-U",

@@ -13,6 +13,8 @@ namespace repro {
 /// CTest calls its hooks even when it runs no test.
 bool ctest_only_lists();
 
+bool ctest_reruns_failed();
+
 /// The repros that its command line selects; none where that takes more than names and labels.
 std::vector<std::string> selected_repros(const std::map<std::string, About>& repros);
 

@@ -1,8 +1,9 @@
 #include "gpu/variables.hpp"
 
 #include <cstdlib>
-#include <sstream>
 #include <utility>
+
+#include "system/words.hpp"
 
 namespace repro {
 namespace {
@@ -41,10 +42,7 @@ std::vector<std::string> overridden_settings() {
 std::optional<std::vector<std::string>> visible_devices() {
   const char* setting = std::getenv("CUDA_VISIBLE_DEVICES");
   if (setting == nullptr) return std::nullopt;
-  std::vector<std::string> names;
-  std::istringstream listed(setting);
-  for (std::string name; std::getline(listed, name, ',');) names.push_back(name);
-  return names;
+  return split_at_commas(setting);
 }
 
 Variables variables_on(const GpuInfo* gpu) {

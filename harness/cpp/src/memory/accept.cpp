@@ -26,7 +26,11 @@ void accept_file(const fs::path& file, Accepted& accepted) {
       ++accepted.cells;
       accepted.repros.insert(repro);
       if (conduct.ran() && conduct.verdict != Verdict::known) accepted.still_findings.insert(repro);
-      record.held[key] = conduct;
+      if (conduct.ran()) {
+        record.held[key] = conduct;
+      } else {
+        record.held[key].may_be_skipped = true;
+      }
     }
     for (const std::string& uuid : std::exchange(record.gone, {})) {
       accepted.lost_gpus +=
@@ -48,9 +52,11 @@ fs::path file_of(const std::string& node) {
 
 void accept_node(std::ostream& out, const fs::path& file) {
   Accepted accepted;
-  // A container has a new name each time, and the same GPUs.
-  const auto gpus = fs::exists(file) ? load_record(file).gpus : probe_machine().gpus;
-  for (const GpuInfo& gpu : gpus) accept_file(gpu_file(gpu), accepted);
+  std::set<std::string> gpus = load_record(file).tested;
+  if (!fs::exists(file)) {  // A container has a new name each time, and the same GPUs.
+    for (const GpuInfo& gpu : probe_machine().gpus) gpus.insert(gpu.uuid);
+  }
+  for (const std::string& uuid : gpus) accept_file(gpu_file(uuid), accepted);
   accept_file(file, accepted);
   const std::string node = file.stem().string() + ": ";
   if (accepted.cells + accepted.lost_gpus == 0) {

@@ -12,8 +12,8 @@
 
 namespace repro {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Conduct, verdict, failures)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Record, held, pending, driver, gpus, gone)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Conduct, verdict, failures, may_be_skipped)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Record, held, pending, driver, oldest_cuda, gpus, tested, gone)
 
 namespace {
 
@@ -52,11 +52,13 @@ fs::path node_file(const std::string& node) {
   return state_folder() / "nodes" / (name + ".json");
 }
 
-fs::path gpu_file(const GpuInfo& gpu) { return state_folder() / "gpus" / (gpu.uuid + ".json"); }
+fs::path gpu_file(const std::string& uuid) { return state_folder() / "gpus" / (uuid + ".json"); }
 
 Record load_record(const fs::path& file) {
-  std::error_code out_of_reach;
-  if (!fs::exists(file, out_of_reach)) return {};
+  // Someone else's home, as under sudo, has no memory of ours. A closed state folder may.
+  std::error_code absent;
+  if (!fs::exists(state_folder(), absent)) return {};
+  if (fs::status(file, absent).type() == fs::file_type::not_found) return {};
   try {
     const Json json = Json::parse(read_file(file));
     if (json.at("format") != record_format) throw Error("it is from a later release");

@@ -85,7 +85,7 @@ DEFINE_JSON(About, title, source, stage, effect, mechanism, workaround, vendor_b
 DEFINE_JSON(CompilerInfo, toolkit, nvcc, host, host_path, host_version)
 DEFINE_JSON(RunStart, format, started, node, os, kernel, pack, matrix, problem, rerun, last_driver,
             planned, trial, filtered, driver, gpus, compilers, repros)
-DEFINE_JSON(RunEnd, status, seconds, problem, findings, notes)
+DEFINE_JSON(RunEnd, status, seconds, problem, acceptable, findings, notes)
 
 // `stdout` and `stderr` are macros, and so can name no members.
 void to_json(Json& json, const Execution& value) {

@@ -193,6 +193,7 @@ struct RunEnd {
   int status = 2;
   double seconds = 0;
   std::string problem;
+  bool acceptable = false;  // Something got worse, and the machine remembers it for `accept`.
   std::vector<std::string> findings;  // Those of no cell, such as a GPU that is gone.
   std::vector<std::string> notes;     // What this run could not show, or did not keep.
 };

@@ -27,9 +27,10 @@ std::string defect_of(const Results& baseline, const std::vector<Cell>& cells,
       std::ranges::count_if(cells, [&](const Cell& cell) { return !ids.contains(cell.id); });
   if (lacking == cells.size())
     return "has no cell in common with this run; use the same pack for both";
-  if (lacking != 0 && baseline.start.filtered) {
-    return "comes from a filtered run, and lacks " + counted(lacking, "cell") +
-           " of this one; filter both alike";
+  // A pack of a later release has a few cells more. One built with --only has most of them fewer.
+  if (lacking > (baseline.start.filtered ? 0 : cells.size() / 2)) {
+    return "comes from a filtered run or a smaller pack, and lacks " + counted(lacking, "cell") +
+           " of this run; filter both alike";
   }
   return {};
 }

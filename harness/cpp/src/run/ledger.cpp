@@ -9,7 +9,7 @@ namespace repro {
 namespace {
 
 Entry entry_for(const Cell& cell, const GpuInfo* gpu, const DriverInfo& driver) {
-  Entry entry{&cell, gpu, {}, false, nullptr, {}, nullptr, nullptr};
+  Entry entry{&cell, gpu, {}, false, nullptr, {}, nullptr, nullptr, false};
   static_cast<Identity&>(entry.result) = cell;
   entry.result.target = "none";
   if (gpu != nullptr) {
@@ -61,7 +61,8 @@ void compare_with_past(Entry& entry) {
   if (result.observation.left_out() || result.verdict == Verdict::error) return;
   const Conduct now = conduct_of(result);
   const Conduct* past = entry.in_baseline != nullptr ? entry.in_baseline : entry.remembered;
-  if (now.passed() && move_between(past, &now) == Move::newly_fixed) {
+  if ((now.ran() && entry.had_got_worse && !result.fails_run) ||
+      move_between(past, &now) == Move::newly_fixed) {
     result.move = Move::newly_fixed;
   } else if (now.ran() && (past == nullptr || !past->ran())) {
     result.move = Move::newly_tested;
@@ -130,7 +131,7 @@ void Ledger::record_repeat(const Unit& unit, const Observation& again) {
     result.verdict = Verdict::flaky;
     result.reason = "at first " + describe(result.observation) + "; alone, " + describe(again);
     result.newly_seen = false;
-    result.move = Move::none;
+    result.move = entry->remembered != nullptr ? Move::changed : Move::newly_tested;
     result.fails_run = true;
     writer_->write(result);
   }

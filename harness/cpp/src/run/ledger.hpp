@@ -20,6 +20,7 @@ struct Entry {
   std::vector<Entry*> controlled;
   const Conduct* in_baseline = nullptr;
   const Conduct* remembered = nullptr;
+  bool had_got_worse = false;
 };
 
 /// Entries with identical inputs, which share one observation.

@@ -9,6 +9,7 @@
 #include <set>
 #include <thread>
 
+#include "gpu/probe.hpp"
 #include "gpu/trial_driver.hpp"
 #include "gpu/variables.hpp"
 #include "memory/machine_memory.hpp"
@@ -161,6 +162,11 @@ std::vector<std::string> limits_of(const std::vector<CellResult>& cells, const M
     notes.push_back("this run overrode " + some_of(settings, settings.size()) +
                     ", under which your programs may fare otherwise");
   }
+  const std::size_t on_bus = nvidia_pci_devices(pci_class_gpu).size();
+  if (!visible_devices() && !machine.gpus.empty() && machine.gpus.size() < on_bus) {
+    notes.push_back("the PCI bus has " + counted(on_bus, "GPU") + ", and CUDA sees " +
+                    std::to_string(machine.gpus.size()));
+  }
   const auto any_jit = [&](auto test) {
     return std::ranges::any_of(cells, [&](const CellResult& cell) {
       return cell.route == "jit" && test(cell.observation);
@@ -196,6 +202,7 @@ Results run_pack(RunOptions options) {
   for (Entry& entry : ledger.entries()) {
     entry.in_baseline = baseline.recall(entry.result);
     entry.remembered = memory.recall(entry.result);
+    entry.had_got_worse = memory.has_got_worse(entry.result);
   }
   Results results{describe_run(pack, machine, options), {}, {}};
   results.start.planned = ledger.entries().size();
@@ -217,7 +224,7 @@ Results run_pack(RunOptions options) {
   // What an unusable machine did is no standard for anything.
   if (end.problem.empty() && of_repros && options.driver.empty()) {
     try {
-      memory.learn(results.cells);
+      end.acceptable = memory.learn(results.cells);
     } catch (const std::exception& error) {
       end.notes.push_back(
           "this run is not remembered: set XDG_STATE_HOME to a folder that can be written (" +

@@ -19,11 +19,6 @@ constexpr std::size_t names_shown = 6;
 
 using Lines = std::vector<std::string>;
 
-bool got_worse(const CellResult& cell) {
-  return cell.move == Move::newly_failing || cell.move == Move::changed ||
-         cell.move == Move::vanished;
-}
-
 template <class Test>
 std::set<std::string> repros_where(const Results& results, Test test) {
   std::set<std::string> repros;
@@ -160,9 +155,7 @@ std::string conclusion(const Results& results) {
     const auto failing = std::ranges::count(cells, true, &CellResult::fails_run);
     line = failing == 0 ? "FAILED: this machine has got worse."
                         : "FAILED: findings in " + counted(failing, "cell") + '.';
-    if (!results.start.trial && (!end.findings.empty() || std::ranges::any_of(cells, got_worse))) {
-      line += " To live with what got worse: cuda-repros accept";
-    }
+    if (end.acceptable) line += " To live with what got worse: cuda-repros accept";
   } else if (end.status != 0) {
     line = "ERROR: " + (end.problem.empty() ? "some cells could not be judged" : end.problem) + '.';
   }

@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <sstream>
 #include <string>
+#include <vector>
 
 namespace repro {
 
@@ -21,6 +23,13 @@ std::string some_of(const Names& names, std::size_t most) {
     text += (shown++ == 0 ? "" : ", ") + name;
   }
   return text;
+}
+
+inline std::vector<std::string> split_at_commas(const std::string& list) {
+  std::vector<std::string> items;
+  std::istringstream text(list);
+  for (std::string item; std::getline(text, item, ',');) items.push_back(item);
+  return items;
 }
 
 /// What a tool printed must neither add lines nor steer the terminal.
