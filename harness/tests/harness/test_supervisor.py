@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from cuda_repros.model.results import read_results
-from support import build, call, cli, run_pack, write_kernel_repro, write_repro
+from support import KERNEL, KERNEL_TEST, build, call, cli, run_pack, write_kernel_repro, write_repro
 
 WATCHDOG, COMPUTE_MODE, MPS = (f"FAKE_CUDA_ATTRIBUTE_{number}" for number in (17, 20, 133))
 
@@ -78,6 +78,18 @@ def test_a_long_719_is_a_timeout_only_under_a_watchdog(run, watchdog, check):
 def test_a_surprise_that_does_not_repeat_alone_is_flaky(run):
     ran = run(c="flake")
     assert (ran.status, ran.verdicts("c")) == (1, {"flaky"})
+
+
+def test_a_fault_that_is_reported_late_is_still_known_and_hurts_no_other_cell(fake_gpu, tmp_path):
+    shapes = ("before", "late", "next")
+    source = "".join(KERNEL.format(name=name) for name in shapes)
+    test = "".join(KERNEL_TEST.format(name=name).replace("answer", name) for name in shapes)
+    settings = 'faults = true\nroutes = ["sass"]\n' + "".join(f"[shapes.{s}]\n" for s in shapes)
+    known = '[[signature]]\ncheck = "late"\ngot = "error 716"\n[[fails]]\nshape = "late"\n'
+    write_repro(tmp_path, "x", source, test, kind="kernel", settings=settings, expected=known)
+    env = fake_gpu | {"FAKE_CUDA_AS_late": "late-716"}
+    ran = run_pack(build(tmp_path, tmp_path / "pack"), tmp_path / "results.jsonl", env=env)
+    assert (ran.status, [cell.verdict for cell in ran.cells("x")]) == (0, ["pass", "known", "pass"])
 
 
 def test_a_known_bug_that_fails_otherwise_is_changed(run):

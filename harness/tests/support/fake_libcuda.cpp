@@ -35,6 +35,7 @@ struct CUfunc_st {
 namespace {
 
 CUresult sticky = CUDA_SUCCESS;
+CUresult overdue = CUDA_SUCCESS;  // A fault that is reported when the next module is loaded.
 int launches = 0;
 CUdevice device_in_use = 0;
 
@@ -129,6 +130,7 @@ CUresult cuCtxSynchronize() { return sticky; }
 
 CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned /*count*/,
                             CUjit_option* /*options*/, void** /*values*/) {
+  if (overdue != CUDA_SUCCESS) sticky = overdue;
   const CUresult status = sticky != CUDA_SUCCESS ? sticky : misbehave(setting("LOAD", "0"));
   if (status == CUDA_SUCCESS) *module = new CUmod_st{std::memcmp(image, "\177ELF", 4) != 0};
   return status;
@@ -187,9 +189,10 @@ CUresult cuLaunchKernel(CUfunction function, unsigned /*gx*/, unsigned /*gy*/, u
   std::ofstream(setting("LOG", "/dev/null"), std::ios::app)
       << getpid() << ' ' << function->name << '\n';
   const bool first = launches++ == 0;
-  const bool wrong = how == "wrong" || (how == "flake" && !first) ||
+  const bool wrong = how == "wrong" || ((how == "flake" || how == "late-716") && !first) ||
                      (how == "wrong-on-gpu-1" && device_in_use == 1);
   if (how != "idle") **static_cast<int**>(arguments[0]) = how == "other" ? 8 : wrong ? 7 : 42;
+  if (how == "late-716") (first ? sticky : overdue) = CUDA_ERROR_MISALIGNED_ADDRESS;
   if (how == "slow-719") usleep(1'100'000);
   if (sticky == CUDA_SUCCESS) sticky = misbehave(how == "slow-719" ? "719" : how);
   return CUDA_SUCCESS;

@@ -126,6 +126,12 @@ void Ledger::record_repeat(const Unit& unit, const Observation& again) {
     const bool now_known = judge(repeat, control, *expectations_).verdict == Verdict::known &&
                            result.verdict != Verdict::known;
     if (same_checks_fail(result.observation, again) && !now_known) continue;
+    // The GPU at times reports a fault only after the checks have seen its damage.
+    if (now_known && entry->cell->faults) {
+      result.observation = again;
+      settle(*entry);
+      continue;
+    }
     // A machine that broke down in the meantime says nothing of whether the first result repeats.
     if (again.status == Outcome::error) continue;
     result.verdict = Verdict::flaky;

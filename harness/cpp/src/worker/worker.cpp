@@ -40,7 +40,9 @@ class Worker {
     session_.emplace(*job_, cell, device_, [this](const Failure& failure) { fail_check(failure); });
     Observation seen = observe(cell, *session_);
     session_.reset();
-    context_lost_ = device_ && driver().cuCtxSynchronize() != CUDA_SUCCESS;
+    // A fault can be reported after its kernel has ended well, and must not land on the next cell.
+    const bool may_yet_fault = cell.faults && failures_ != 0;
+    context_lost_ = device_ && (may_yet_fault || driver().cuCtxSynchronize() != CUDA_SUCCESS);
     send({"done", std::move(seen), context_lost_});
   }
 
