@@ -28,7 +28,8 @@ class Output:
     def __init__(self, path: Path, subject: Subject, resume: bool | None) -> None:
         """With no wish to `resume` or not, it does if the file came from this input."""
         _check_place(path, subject)
-        self.path, self._found = path, _content_of(path)
+        found = _content_of(path)
+        self._path, self._replaceable = path, [found]
         self._source = receipt_of(subject.flattened, path)
         self._state_file = cache_folder("reductions") / f"{key_of(str(path.resolve()))}.json"
         state = _read_state(self._state_file)
@@ -36,23 +37,23 @@ class Output:
         if resume is None:
             has_receipt = self._state_file.with_name(self._source).exists()
             resume = remembered or (has_receipt and not state.source)
-        self.earlier = read_source(path) if resume and self._found else None
+        self.earlier = read_source(path) if resume and found else None
         # Whether its `main` is one that repeats a launch; None for a file from elsewhere.
         self.replays = state.replays if remembered else None
-        if self._found and not resume and self._found not in state.contents:
+        if found and not resume and found not in state.contents:
             raise UserError(
                 f"{path} exists, and is not as `reduce` left it; remove it or name another. "
                 "If it is a reduction of this input, --resume goes on from it"
             )
 
     def write(self, text: str, *, replays: bool) -> None:
-        if _content_of(self.path) not in ("", self._found):
-            raise UserError(f"{self.path} was changed by something else, and is left as it is")
-        content = encoded(text)
-        state = State(self._source, [self._found, key_of(content)], replays)
+        found, content = _content_of(self._path), encoded(text)
+        if found and found not in self._replaceable:
+            raise UserError(f"{self._path} was changed by something else, and is left as it is")
+        self._replaceable = [found, key_of(content)]
+        state = State(self._source, self._replaceable, replays)
         write_atomically(self._state_file, msgspec.json.encode(state))
-        write_output(self.path, content)
-        self._found = key_of(content)
+        write_output(self._path, content)
 
 
 def _check_place(output: Path, subject: Subject) -> None:

@@ -54,3 +54,16 @@ def test_a_file_that_appears_during_the_reduction_is_kept(small):
     with pytest.raises(UserError, match="changed by something else"):
         output.write("int a;\n", replays=False)
     assert small.read_text() == "my thesis\n"
+
+
+def test_a_write_that_the_time_limit_cuts_short_is_still_its_own(small, monkeypatch):
+    def interrupted(path, content):
+        path.write_bytes(content)
+        raise KeyboardInterrupt
+
+    output = output_at(small)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("cuda_repros.reduce.output.write_output", interrupted)
+        output.write("int a, b;\n", replays=False)
+    output.write("int a;\n", replays=False)
+    assert small.read_text() == "int a;\n"
