@@ -1,12 +1,15 @@
 """Writes a bug report as repro.cu, run.sh and report.md, after checking them in a clean folder."""
 
+import contextlib
 import io
 import os
 import platform
 import re
+import resource
 import shlex
 import tarfile
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +20,7 @@ from cuda_repros.export.bug_report import BugReport
 from cuda_repros.export.listings import device_listings
 from cuda_repros.export.rendering import render
 from cuda_repros.export.writing import mode_of, write_new
-from cuda_repros.system.files import scratch_folder, write_atomically
+from cuda_repros.system.files import scratch_folder
 from cuda_repros.system.processes import Finished, run_capped
 from cuda_repros.system.redaction import Redactor, without_owner
 from cuda_repros.toolchain.compiler import Compiler
@@ -78,9 +81,8 @@ def export(given: BugReport, folder: Path) -> Exported:
         caveats.append("A home folder in the code or the flags became ~, which may be the cause.")
     actual = check.bad.output if check.bad and check.shows_bug else ""
     repeats = bool(actual) and _try(files, bug.compiler).status == 1
-    with scratch_folder() as scratch:
-        _write(files, Path(scratch))
-        listings = device_listings(bug, Path(scratch), redactor)
+    with _folder_with(files) as scratch:
+        listings = device_listings(bug, scratch, redactor)
     attached = {n: text for n, text in listings.items() if text.count("\n") > _INLINE_LINES}
     files |= {f"repro.{name.lower()}": text for name, text in attached.items()}
     files["report.md"] = render(
@@ -143,22 +145,20 @@ def _caveats_of(check: _Check, bug: BugReport, redactor: Redactor) -> list[str]:
 
 
 def _try(files: dict[str, str], compiler: Compiler, *arguments: str) -> Finished:
+    nvcc = {".nvcc.sh": f'#!/bin/sh\nexec {shlex.join(compiler.command)} "$@"\n'}
+    env = {k: v for k, v in run_environment().items() if k == "PATH" or k.startswith("CUDA_VIS")}
+    # The CUDA driver reserves far more address space than a compiler may use.
+    _, most = resource.getrlimit(resource.RLIMIT_AS)
+    command = confined("prlimit", f"--as={most}:", "./run.sh", *arguments)
+    with _folder_with(files | nvcc) as folder:
+        return run_capped(command, folder, cpu_seconds=3600, env=env | {"NVCC": "./.nvcc.sh"})
+
+
+@contextlib.contextmanager
+def _folder_with(files: dict[str, str]) -> Iterator[Path]:
     with scratch_folder() as scratch:
-        folder = Path(scratch)
-        _write(files, folder)
-        nvcc = f'#!/bin/sh\nexec {shlex.join(compiler.command)} "$@"\n'
-        write_atomically(folder / ".nvcc", nvcc.encode(), executable=True)
-        env = {
-            k: v for k, v in run_environment().items() if k == "PATH" or k.startswith("CUDA_VIS")
-        }
-        # The CUDA driver reserves far more address space than a compiler may use.
-        command = confined("prlimit", "--as=unlimited:", "./run.sh", *arguments)
-        env |= {"NVCC": "./.nvcc", "CCACHE_DISABLE": "1"}  # Its cache is out of reach.
-        return run_capped(command, folder, cpu_seconds=3600, env=env)
-
-
-def _write(files: dict[str, str], folder: Path) -> None:
-    write_new(folder, {name: encoded(text) for name, text in files.items()})
+        write_new(Path(scratch), {name: encoded(text) for name, text in files.items()})
+        yield Path(scratch)
 
 
 def _archive(contents: dict[str, bytes]) -> bytes:

@@ -2,6 +2,7 @@ import getpass
 import json
 import os
 import re
+import sys
 import tarfile
 from pathlib import Path
 
@@ -152,6 +153,13 @@ def test_a_further_source_brings_its_headers(tmp_path):
 def test_a_missing_header_is_not_the_bug(tmp_path):
     write_repro(tmp_path, "lacking", '#include "absent.h"\n')
     assert exported("lacking", tmp_path / "out", "--catalogue", tmp_path)["shows_bug"] is None
+
+
+def test_a_sites_limit_on_address_space_is_not_the_bug(tmp_path):
+    write_repro(tmp_path, "sound", "int a;\n")
+    command = ("export", "sound", "--catalogue", tmp_path, "-o", tmp_path / "out", "--json")
+    done = call("prlimit", f"--as={64 << 30}", sys.executable, "-m", "cuda_repros", *command)
+    assert json.loads(done.stdout)["shows_bug"] is False
 
 
 def test_a_private_repro_is_exported_as_people_keep_it(tmp_path):
