@@ -144,7 +144,8 @@ def main() -> None:
             plain = run_plain(subject, case, Path(scratch), options.jobs, ours, options.cap)
         if options.show:
             print(ours.text, plain.text, sep="\n", file=sys.stderr)
-        ratio = f"{'over ' * (plain.tokens > ours.tokens)}{plain.seconds / ours.seconds:.1f}"
+        unfinished = "over " if plain.tokens > ours.tokens else ""
+        ratio = f"{unfinished}{plain.seconds / ours.seconds:.1f}"
         row = (f"`{name}.cu`", ours.text.count("\n"), ours, f"{ended:.0f} s", plain, ratio)
         print(f"| {' | '.join(map(str, row))} |", flush=True)
 

@@ -62,7 +62,7 @@ def _cells(name: str, chance: random.Random) -> Iterator[CellResult]:
             affected = in_driver if route == "jit" else first <= at <= last
             fails = affected and flags not in ("control", "O0", "debug")
             detail = f"{name} with {toolkit}: element 0 of out differs\n" * 5
-            failures = (Failure("out", "{-60, 70}", "{60, 70}", detail),) * fails
+            failures = (Failure("out", "{-60, 70}", "{60, 70}", detail),) if fails else ()
             cell_id = f"{name}/{toolkit}/gcc-12/{arch}/{{}}/{route}"
             yield CellResult(
                 id=cell_id.format(flags),

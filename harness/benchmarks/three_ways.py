@@ -79,7 +79,8 @@ def executable_per_cell(
         text = text.replace("int main() {", "int run_cell() {") + GTEST if gtest else text
         (folder / f"{repro.id}.cu").write_text(text)
     libraries = (f"{sdk}/lib/{name}" for name in ("libgtest.so.1.17.0", "libstdc++.so.6"))
-    linking = [f"-I{sdk}/include", "-Xlinker", ",".join([*libraries, f"-rpath={sdk}/lib"])] * gtest
+    with_gtest = [f"-I{sdk}/include", "-Xlinker", ",".join([*libraries, f"-rpath={sdk}/lib"])]
+    linking = with_gtest if gtest else []
 
     def fails(cell: CellResult) -> bool:
         recipe, program = recipes[cell.repro], str(folder / cell.id.replace("/", "_"))
