@@ -29,14 +29,11 @@ def export(
     from cuda_repros.export.of_file import bug_of_file
     from cuda_repros.export.of_repro import bug_of_repro
     from cuda_repros.export.writing import check_destination
-    from cuda_repros.model.architectures import parse_architecture
     from cuda_repros.triage.subject import load_subject
+    from cuda_repros.triage.targets import named_target
 
     check_destination(output)
-    try:
-        arch = arch and str(parse_architecture(arch))
-    except ValueError as error:
-        raise UserError(str(error)) from error
+    arch = arch and str(named_target(arch))
     if "." in subject or Path(subject).is_file():  # An id has no dot.
         bug = bug_of_file(load_subject(Path(subject), flags or ()), toolkit or (), arch)
     elif flags:

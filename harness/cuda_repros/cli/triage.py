@@ -49,14 +49,12 @@ def sweep(
 ) -> None:
     """Try your file on every toolkit: where it fails, at which stage, and what avoids it."""
     from cuda_repros.model.catalogue import find_repros
-    from cuda_repros.triage.bench import open_bench
-    from cuda_repros.triage.outputs import Expected
+    from cuda_repros.triage.bench import LiveBench
     from cuda_repros.triage.pack_bench import PackBench
     from cuda_repros.triage.packing import write_sweep_pack
     from cuda_repros.triage.subject import load_subject
     from cuda_repros.triage.summary import describe
-    from cuda_repros.triage.survey import Survey
-    from cuda_repros.triage.sweep import sweep_bench, tabulate
+    from cuda_repros.triage.sweep import sweep_bench
 
     right_output, catalogues = _right_output(expect), catalogue or ()
     find_repros(catalogues)
@@ -66,11 +64,10 @@ def sweep(
         result = sweep_bench(PackBench(file), right_output, catalogues)
     else:
         subject = load_subject(file, flags or ())
-        with open_bench(subject, toolkit or (), arch, timeout, jobs) as bench:
+        with LiveBench(subject, toolkit or (), arch, timeout, jobs) as bench:
             print(f"Trying {', '.join(bench.versions)}", file=sys.stderr)
             if pack:
-                result = tabulate(bench, Survey(write_sweep_pack(bench, pack), Expected(), False))
-                result.notes.append(f"Copy {pack} to the GPU's machine, and start its run.sh.")
+                result = write_sweep_pack(bench, pack)
             else:
                 result = sweep_bench(bench, right_output, catalogues)
     if json:
@@ -120,7 +117,7 @@ def reduce(
     flags: options.NvccFlags = None,
 ) -> None:
     """Shrink your file to a few lines that fail in the same way."""
-    from cuda_repros.reduce.reduce import ReduceRequest, reduce_file
+    from cuda_repros.reduce.reduce import Reducer, ReduceRequest
     from cuda_repros.triage.subject import load_subject
 
     try:
@@ -141,7 +138,7 @@ def reduce(
         unconfined=unconfined,
         jobs=jobs,
     )
-    result = reduce_file(request)
+    result = Reducer(request).run()
     if json:
         options.print_json(result)
     elif result.lines:

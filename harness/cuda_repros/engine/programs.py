@@ -17,7 +17,7 @@ from cuda_repros.system.processes import run_capped
 _NO_CAP_ON_CPU = 24 * 3600
 
 
-def observe(cell: Cell, inside: Path | None = None) -> Observation:
+def execute(cell: Cell, inside: Path | None = None) -> Execution:
     """One `program` cell that is in no pack. It starts `inside` this folder, or an empty one."""
     can_confine()
     with scratch_folder() as scratch, scratch_folder() as empty:
@@ -31,7 +31,9 @@ def observe(cell: Cell, inside: Path | None = None) -> Observation:
         )
         if finished.status:
             raise UserError(f"could not run the program: {finished.output or 'it was killed'}")
-        return msgspec.json.decode(answer.read_bytes(), type=Observation)
+        execution = msgspec.json.decode(answer.read_bytes(), type=Observation).execution
+    assert execution
+    return execution
 
 
 def judge_execution(execution: Execution, canary: Observation | None = None) -> Observation:

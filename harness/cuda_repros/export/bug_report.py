@@ -5,14 +5,9 @@ from dataclasses import dataclass, field, replace
 
 import msgspec
 
+from cuda_repros.export.recording import Step
 from cuda_repros.source.tokens import with_texts_changed
 from cuda_repros.toolchain.compiler import Compiler
-
-
-class TextCheck(msgspec.Struct):
-    name: str
-    pattern: str
-    wanted: bool
 
 
 @dataclass(kw_only=True)
@@ -39,7 +34,7 @@ class BugReport:
     env: dict[str, str] = field(default_factory=dict)
     tool: tuple[str, ...] = ()
     listing: str = ""  # A command that prints what `text_checks` search, if not the program.
-    text_checks: list[TextCheck] = field(default_factory=list)
+    text_checks: list[Step] = field(default_factory=list)
     right_output: str | None = None
     caveats: list[str] = field(default_factory=list)
 
@@ -61,7 +56,7 @@ class BugReport:
             env={name: value(text) for name, text in self.env.items()},
             tool=words(self.tool),
             text_checks=[
-                TextCheck(prose(check.name), value(check.pattern), check.wanted)
+                msgspec.structs.replace(check, name=prose(check.name), pattern=value(check.pattern))
                 for check in self.text_checks
             ],
             right_output=self.right_output and value(self.right_output),

@@ -19,17 +19,15 @@ def device_listings(bug: BugReport, folder: Path, redactor: Redactor) -> dict[st
     """`folder` is private, and holds the report's files. What cannot be made is left out."""
     if not bug.is_program or bug.fails_to_build or bug.stage not in _STAGES_OF_DEVICE_CODE:
         return {}
-    listings = {}
-    flags = [flag for flag in bug.flags if flag not in bug.files]
-    if bug.compiler.run([*flags, "-ptx", "repro.cu"], folder).outcome.status == "ok":
-        ptx = (folder / "repro.ptx").read_text(errors="replace")
-        listings["PTX"] = _for_reading(ptx, redactor)
-    disassembler = next(iter(find_tools("nvdisasm", bug.compiler.toolkit)), None)
-    if (
-        disassembler
-        and bug.compiler.run([*flags, "-cubin", "repro.cu"], folder).outcome.status == "ok"
-    ):
-        sass = run_capped([disassembler, "-c", "repro.cubin"], folder)
+    flags, listings = [flag for flag in bug.flags if flag not in bug.files], {}
+
+    def builds(phase: str) -> bool:
+        return bug.compiler.run([*flags, phase, "repro.cu"], folder).outcome.status == "ok"
+
+    if builds("-ptx"):
+        listings["PTX"] = _for_reading((folder / "repro.ptx").read_text(errors="replace"), redactor)
+    if (disassemblers := find_tools("nvdisasm", bug.compiler.toolkit)) and builds("-cubin"):
+        sass = run_capped([disassemblers[0], "-c", "repro.cubin"], folder)
         if sass.status == 0:
             kept = re.findall(r"^(?:\S+:|\s+/\*\w+\*/(?!\s+NOP).*)$", sass.output, re.MULTILINE)
             listings["SASS"] = re.sub(" {2,}", "  ", "\n".join(kept)) + "\n"

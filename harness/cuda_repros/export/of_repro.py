@@ -8,7 +8,7 @@ import msgspec
 
 from cuda_repros.engine.plan import REFERENCE_ARCHITECTURE
 from cuda_repros.expect.measurements import Measurements, Point, exact_axes, read_measurements
-from cuda_repros.export.bug_report import BugReport, TextCheck
+from cuda_repros.export.bug_report import BugReport
 from cuda_repros.export.program import with_main
 from cuda_repros.export.recording import Step, record
 from cuda_repros.lookup.history import History, load_history
@@ -139,7 +139,7 @@ def _version_table(history: History) -> dict[str, str]:
 
 
 def _add_test(bug: BugReport, recipe: Recipe, steps: list[Step]) -> None:
-    bug.text_checks = [TextCheck(s.name, s.pattern, s.wanted) for s in steps if s.op == "text"]
+    bug.text_checks = [step for step in steps if step.op == "text"]
     bug.listing = _LISTINGS[recipe.listing] if recipe.listing else ""
     if not recipe.traits.runs:
         return

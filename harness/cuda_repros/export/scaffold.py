@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, get_args
@@ -10,23 +11,24 @@ from typing import NamedTuple, get_args
 import tomlkit
 
 from cuda_repros.engine.plan import REFERENCE_ARCHITECTURE
-from cuda_repros.export.of_file import failing_stage, flattened_arguments, sweep_failing
+from cuda_repros.export.of_file import FailingFile
 from cuda_repros.export.writing import check_destination, write_new
 from cuda_repros.model import flags as nvcc
 from cuda_repros.model.catalogue import FOUND_HERE, NAME, Stage, find_repros
-from cuda_repros.model.flags import check_flags
+from cuda_repros.model.pack import BuildOutcome
+from cuda_repros.source.literals import as_pattern
 from cuda_repros.source.tokens import without_comments
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.files import DATA
 from cuda_repros.triage.subject import Subject, encoded
 from cuda_repros.triage.sweep import Sweep
-from cuda_repros.triage.trial import RUN
 
 PLACEHOLDER = "TODO"
 
 _STAGE_OF = {"host-compiler": "front-end", "driver-jit": "ptxas", "host-linker": "front-end"}
 _COMPONENT_OF = {"nvlink": "linker", "sanitizer": "tools", "debugger": "tools"}
 _QUOTED = re.compile(r"\"(\\.|[^\"\n])*\"|'(\\.|[^'\n])'")
+_GIVES_UP = re.compile("internal|(?<!static[ _])assert", re.IGNORECASE)
 _CALL = """\
   const auto out = gpu.{output}<int>(1);
   gpu.{call}, 41, out);
@@ -81,10 +83,7 @@ class Scaffold:
     def from_template(self, kind: str, flags: Sequence[str]) -> Path:
         if kind not in _TEMPLATES:
             raise UserError(f"the kind '{kind}' is not one of {', '.join(_TEMPLATES)}")
-        try:
-            check_flags(flags)
-        except ValueError as error:
-            raise UserError(str(error)) from error
+        nvcc.check_flags(flags)
         template = _TEMPLATES[kind]
         settings: dict[str, object] = {
             "stage": template.stage,
@@ -96,19 +95,17 @@ class Scaffold:
         return self._write(settings, {"repro.cu": template.source}, template.test)
 
     def from_file(self, subject: Subject, toolkits: Sequence[str], arch: str | None) -> Path:
-        found = sweep_failing(subject, toolkits, arch)
-        runs = failing_stage(found) == RUN
-        flags = found.fewest_flags if found.toolkit else found.flags
-        options = nvcc.options_in(flattened_arguments(subject, flags))
+        failing = FailingFile(subject, toolkits, arch)
+        found, flags, runs = failing.found, failing.flags, failing.build.status == "ok"
         files = _parts_of(subject, nvcc.inputs_in(flags))
-        own_flags = nvcc.words_of(option for option in options if not nvcc.is_input(option))
+        own_flags = nvcc.words_of(o for o in failing.options(flags) if not nvcc.is_input(o))
         in_linking = found.stage in ("nvlink", "host-linker") or nvcc.links_device_code(flags)
         if subject.is_program and in_linking and not runs:
             own_flags += ("-link",)  # A `compile` repro would stop at -c, and pass.
         stage = _STAGE_OF.get(found.stage, found.stage)
         settings: dict[str, object] = {
             "stage": stage if stage in get_args(Stage) else "front-end",
-            "effect": "wrong-answer" if runs else _effect_of(found.signature),
+            "effect": "wrong-answer" if runs else effect_of(failing.build),
             "kind": _kind_of(subject) if runs else "compile",
             "flags": list(nvcc.without(own_flags, nvcc.ARCHITECTURE)),
             **_control_of(found),
@@ -123,8 +120,7 @@ class Scaffold:
             return self._write(settings, {"repro.cu": subject.flattened.text} | files, "")
         body = '  EXPECT_STATUS("exit status", gpu.try_call("run_program"), 0);\n'
         if found.right_output is not None:
-            pattern = "^" + re.sub(r"[][\\.^$*+?(){}|]", r"\\\g<0>", found.right_output) + "$"
-            quoted = json.dumps(pattern, ensure_ascii=False)
+            quoted = json.dumps(f"^{as_pattern(found.right_output)}$", ensure_ascii=False)
             body += f'  EXPECT_MATCH("output", gpu.printed(), {quoted});\n'
         source = _main_as_entry_point(subject.flattened.text)
         return self._write(settings | {"isolated": True}, {"repro.cu": source} | files, body)
@@ -152,10 +148,11 @@ def _parts_of(subject: Subject, paths: Sequence[str]) -> dict[str, str]:
     return parts
 
 
-def _effect_of(signature: str) -> str:
-    if "the cap on" in signature:
+def effect_of(build: BuildOutcome) -> str:
+    # No signal tells of the cap on memory.
+    if build.signal in (signal.SIGXCPU, signal.SIGXFSZ) or "cap on memory" in build.summary:
         return "hang"
-    return "crash" if re.search("crashed|internal|assert", signature, re.I) else "rejects-valid"
+    return "crash" if build.signal or _GIVES_UP.search(build.summary) else "rejects-valid"
 
 
 def _kind_of(subject: Subject) -> str:

@@ -12,7 +12,7 @@ from cuda_repros.reduce.shortcuts import (
     LeanRuntime,
     shortcuts_for,
 )
-from cuda_repros.reduce.sides import Sides
+from cuda_repros.reduce.sides import Side, Sides
 from cuda_repros.reduce.warnings import strict_flags
 from cuda_repros.system.processes import in_parallel
 from cuda_repros.triage.plain_cxx import objections
@@ -42,7 +42,7 @@ class BuildOracle(Oracle):
 
     def _cheapest_way(self, text: str) -> tuple[Builder, tuple[str, ...]]:
         for shortcut in (*shortcuts_for(self._bad.trial.stage), build_only):
-            build = functools.partial(self._build, shortcut, False, text)
+            build = functools.partial(self._build, shortcut, self._bad, text)
             strict = strict_flags(build, self._fails_alike)
             if self._fails_alike(build(strict)):
                 break
@@ -60,33 +60,30 @@ class BuildOracle(Oracle):
         return all(dict(checks).values())
 
     def _fails(self, text: str) -> bool:
-        return self._fails_alike(self._build(build_only, False, text, ()))
+        return self._fails_alike(self._build(build_only, self._bad, text, ()))
 
     def _is_valid(self, text: str) -> bool:
         if self._asks_host:
             found = objections(self._bad.holding(text), self._bad.compiler)
             return not found or found <= self._objections_to_the_original
-        return not self._good or self._build(build_only, True, text, ()).outcome == "pass"
+        return not self._good or self._build(build_only, self._good, text, ()).outcome == "pass"
 
     @functools.cached_property
     def _objections_to_the_original(self) -> set[str]:
         return objections(self._bad.subject, self._bad.compiler)
 
     def _attempt(self, text: str, lean: tuple[str, ...]) -> tuple[bool, str]:
-        trial = self._build(self._shortcut, False, text, (*lean, *self._strict))
+        trial = self._build(self._shortcut, self._bad, text, (*lean, *self._strict))
         holds = self._fails_alike(trial)
         if holds and self._good and self._doubtful:
-            holds = self._build(self._shortcut, True, text, lean).outcome == "pass"
+            holds = self._build(self._shortcut, self._good, text, lean).outcome == "pass"
         return holds, trial.output.replace(str(self._bad.subject.path), SOURCE)
 
     def _fails_alike(self, trial: Trial) -> bool:
         return trial.fails_like(self._bad.trial) and _errors(trial) <= self._errors
 
-    def _build_afresh(
-        self, builder: Builder, on_good_side: bool, text: str, more_flags: tuple[str, ...]
-    ) -> Trial:
-        side = self._good if on_good_side and self._good else self._bad
-        return builder(side.holding(text, *more_flags), side.compiler, self._cpu_seconds)
+    def _build_afresh(self, build: Builder, side: Side, text: str, flags: tuple[str, ...]) -> Trial:
+        return build(side.holding(text, *flags), side.compiler, self._cpu_seconds)
 
 
 def _errors(trial: Trial) -> set[str]:

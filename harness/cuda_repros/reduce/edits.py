@@ -287,7 +287,7 @@ def _around_weakest_operator(outline: Outline, span: range) -> list[range]:
         word, before = outline.words[at], outline.words[at - 1]
         if at not in outline.partner and re.search(r"[\w)\]}\"']$", before):
             shifts = word == outline.words[at + 1] == ">"
-            found[">>" if shifts else word] = range(at, at + 1 + shifts)
+            found[">>" if shifts else word] = range(at, at + 2 if shifts else at + 1)
     for operators in _PRECEDENCE:
         if places := [found[operator] for operator in operators if operator in found]:
             last = max(places, key=lambda place: place.start)

@@ -1,6 +1,7 @@
 """Gives a candidate's loops a time limit on the GPU, as an edit can make any of them endless."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from cuda_repros.source.tokens import tokenize
@@ -33,4 +34,4 @@ def with_bounded_loops(subject: Subject, seconds: float) -> Subject:
         return subject
     text = "".join(token.gap + word for token, word in zip(tokens, words, strict=True)) + "\n"
     flags = ("-include", str(_HEADER), f"-DREDUCE_NANOSECONDS={int(seconds * 1e9)}ULL")
-    return subject.with_text(text).with_flags((*subject.flags, *flags))
+    return replace(subject, text=text, flags=(*subject.flags, *flags))

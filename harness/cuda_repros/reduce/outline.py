@@ -149,7 +149,7 @@ class Outline:
         spaced = self.tokens[opener].gap and before != "template"
         if before == "operator" or (not launch and (spaced or not before.isidentifier())):
             return None
-        closer, at = [">"] * (3 if launch else 1), opener + 1
+        closer, at = [">", ">", ">"] if launch else [">"], opener + 1
         while at < len(self.words) and self.words[at] not in _NEVER_IN_ANGLES:
             if self.words[at : at + len(closer)] == closer:
                 return at + len(closer) - 1

@@ -82,4 +82,4 @@ class Pruner:
         for unit in batch:
             if unit.removal in failed:
                 self._keep(unit)
-        return _DENSE * (2 * len(failed) < len(batch))
+        return _DENSE if 2 * len(failed) < len(batch) else 0

@@ -19,31 +19,31 @@ from cuda_repros.reduce.layout import find_formatter, tidy
 from cuda_repros.reduce.output import Output
 from cuda_repros.reduce.run_oracle import RunOracle
 from cuda_repros.reduce.schedule import Schedule
-from cuda_repros.reduce.search import DriftedError, Oracle, Search, size_of
+from cuda_repros.reduce.search import DriftedError, Search, size_of
 from cuda_repros.reduce.sides import Sides, find_sides
 from cuda_repros.source.tokens import without_comments
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.processes import default_jobs
 from cuda_repros.system.words import printable
-from cuda_repros.triage.bench import open_bench
+from cuda_repros.triage.bench import LiveBench
 from cuda_repros.triage.subject import Subject, encoded
-from cuda_repros.triage.trial import DEFAULT_SECONDS, RUN
+from cuda_repros.triage.trial import RUN
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReduceRequest:
     subject: Subject
     output: Path
-    toolkits: Sequence[str] = ()
-    good: str | None = None
-    control: Sequence[str] = ()
-    arch: str | None = None
-    timeout: float = DEFAULT_SECONDS
-    right_output: str | None = None
-    time_limit: float | None = None
-    resume: bool | None = None  # By default, if the output file came from this input.
-    unconfined: bool = False  # Candidates may run where nothing can confine them.
-    jobs: int | None = None
+    toolkits: Sequence[str]
+    good: str | None
+    control: Sequence[str]
+    arch: str | None
+    timeout: float
+    right_output: str | None
+    time_limit: float | None
+    resume: bool | None  # By default, if the output file came from this input.
+    unconfined: bool  # Candidates may run where nothing can confine them.
+    jobs: int | None
 
 
 class Reduction(msgspec.Struct, kw_only=True):
@@ -66,11 +66,7 @@ class _OutOfTime(BaseException):
     pass
 
 
-def reduce_file(request: ReduceRequest) -> Reduction:
-    return _Reducer(request).run()
-
-
-class _Reducer:
+class Reducer:
     def __init__(self, request: ReduceRequest) -> None:
         self._request, self._subject = request, request.subject.flattened
         self._jobs = request.jobs or default_jobs()
@@ -145,7 +141,7 @@ class _Reducer:
         if not find_formatter():
             result.notes.append("clang-format is not installed, so the layout is the input's.")
         if earlier is None:
-            return self._best_search(without_comments(self._subject.text), sides, confirmed=True)
+            return self._best_search(without_comments(self._subject.text), sides)
         _say(f"Resuming from {request.output}")
         result.resumed = True
         result.lines, result.bytes = earlier.count("\n"), len(encoded(earlier))
@@ -157,28 +153,25 @@ class _Reducer:
     def _resumed_search(self, text: str, sides: Sides) -> Search:
         replays = self._output.replays
         if self._result.stage != RUN or not sides.good or replays is False:
-            return self._best_search(text, sides, confirmed=False)
+            return self._best_search(text, sides)
         if replays is None:
             # Of a file from elsewhere, only this tells: a replay does not fail as the program did.
             with contextlib.suppress(UserError):
-                return self._best_search(text, sides, confirmed=False)
-        return self._search_from(
-            text, sides.for_replay(text, self._request.timeout), confirmed=False
-        )
+                return self._best_search(text, sides)
+        return self._search_from(text, sides.for_replay(text, self._request.timeout))
 
-    def _best_search(self, text: str, sides: Sides, *, confirmed: bool) -> Search:
+    def _best_search(self, text: str, sides: Sides) -> Search:
         # This comes first, as it refuses a program that is at fault.
-        whole = self._search_from(text, sides, confirmed=confirmed)
-        failure, timeout = sides.bad.trial.execution, self._request.timeout
-        ends_on_gpu = failure and failure.driver == "loaded" and failure.status is not None
-        if not sides.good or not ends_on_gpu:
+        whole = self._search_from(text, sides)
+        failure, timeout = sides.bad.trial, self._request.timeout
+        if not sides.good or not failure.used_gpu or failure.never_ended:
             return whole
         _say("Looking for the kernel that goes wrong")
         try:
             kernel, replay = extract(sides, text, timeout, self._jobs)
             if size_of(replay) >= size_of(text):
                 raise NotExtractedError(f"it is no longer than a replay of {kernel}")
-            search = self._search_from(replay, sides.for_replay(replay, timeout), confirmed=False)
+            search = self._search_from(replay, sides.for_replay(replay, timeout))
         except (NotExtractedError, UserError) as error:
             _say(f"Reducing the whole program: {error}")
             return whole
@@ -187,18 +180,18 @@ class _Reducer:
         )
         return search
 
-    def _search_from(self, text: str, sides: Sides, *, confirmed: bool) -> Search:
-        started, notes = time.monotonic(), list[str]()
-        oracle: Oracle = (
-            RunOracle(sides, text, self._request.timeout, self._jobs, notes)
-            if sides.bad.trial.stage == RUN
+    def _search_from(self, text: str, sides: Sides) -> Search:
+        started, result = time.monotonic(), self._result
+        oracle = (
+            RunOracle(sides, text, self._request.timeout, self._jobs)
+            if result.stage == RUN
             else BuildOracle(sides, text, self._jobs)
         )
-        self._result.notes += (note for note in notes if note not in self._result.notes)
+        result.notes += (note for note in oracle.notes if note not in result.notes)
         publish = functools.partial(self._publish, replays=sides.replays)
         search = Search(oracle, self._jobs, tidy, publish)
         setting_up = time.monotonic() - started
-        if not search.start_from(text, confirmed=confirmed):
+        if not search.start_from(text, confirmed=not (result.resumed or sides.replays)):
             raise UserError("the failure did not show again")
         search.check_seconds = setting_up  # It takes about as long as a thorough check.
         return search
@@ -206,11 +199,10 @@ class _Reducer:
     def _find_sides(self) -> Sides:
         request = self._request
         settings = (request.arch, request.timeout, self._jobs)
-        with contextlib.ExitStack() as stack:
-            bench = stack.enter_context(open_bench(self._subject, request.toolkits, *settings))
+        with LiveBench(self._subject, request.toolkits, *settings) as bench:
             good = None
             if request.good:
-                good = stack.enter_context(open_bench(bench.subject, [request.good], *settings))
+                good = bench.enter_context(LiveBench(bench.subject, [request.good], *settings))
             _say(f"Looking for the failure in {', '.join(bench.versions)}")
             return find_sides(bench, request.right_output, good, request.control)
 

@@ -1,10 +1,11 @@
 """The test for a program that builds and then goes wrong."""
 
+import contextlib
+import dataclasses
 import re
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -17,14 +18,13 @@ from cuda_repros.reduce.sides import Side, Sides
 from cuda_repros.reduce.warnings import STRICT_FLAGS, strict_flags
 from cuda_repros.source.tokens import words_in
 from cuda_repros.system.errors import UserError
-from cuda_repros.system.files import scratch_folder
 from cuda_repros.system.processes import in_parallel
 from cuda_repros.triage import controls, sanitizers
 from cuda_repros.triage.outputs import NUMBER, Expected
-from cuda_repros.triage.subject import Subject
-from cuda_repros.triage.trial import COMPILE_SECONDS, PROGRAM, build_in, build_only, run_built
+from cuda_repros.triage.trial import COMPILE_SECONDS, Build, build_only, building
 
 Check = Callable[[str], str | None]  # A finding, "" when there is none, None when it cannot tell.
+_UNCHECKED = "{} could not check this program, or its reductions."
 
 
 class RunOracle(Oracle):
@@ -34,26 +34,22 @@ class RunOracle(Oracle):
     are errors, the host's code is sanitized, and loops on the GPU have a time limit.
     """
 
-    def __init__(
-        self, sides: Sides, text: str, timeout: float, jobs: int, notes: list[str]
-    ) -> None:
+    def __init__(self, sides: Sides, text: str, timeout: float, jobs: int) -> None:
         """`text` is where the reduction starts: the whole file, or an earlier result."""
         super().__init__()
         self._bad, self._good, self._timeout, self._jobs = sides.bad, sides.good, timeout, jobs
         self._guarded = sides.good or sides.bad
         failure, usual = sides.bad.trial.execution, self._guarded.trial.execution
         assert failure and usual
-        self._failure = failure
+        self._failure, self._right = failure, usual if sides.good else None
         self._by_output = sides.bad.trial.prints_wrongly
         self._holds_numbers = sides.replays or sides.sides_differ_in_source
         rows = enumerate(failure.stdout.strip().splitlines(keepends=True))
         steady = "".join(line for row, line in rows if row not in sides.varying_rows)
-        wrong = self._wrong_lines(replace(failure, stdout=steady), usual if sides.good else None)
+        wrong = self._wrong_lines(replace(failure, stdout=steady), self._right)
         self._telltale = next(iter(wrong), None)
         self._deadline = min(timeout, 3 + (4 + jobs) * usual.seconds)
-        self._loop_seconds = (
-            loop_seconds(self._guarded.trial) if failure.driver == "loaded" else 0.0
-        )
+        self._loop_seconds = loop_seconds(self._guarded.trial) if sides.bad.trial.used_gpu else 0.0
         self._strict: Sequence[str] = STRICT_FLAGS
         self._host_flags: Sequence[str] = sanitizers.host_flags(self._guarded.compiler)
         self._spare_cores = threading.Semaphore(jobs // 4)
@@ -63,14 +59,11 @@ class RunOracle(Oracle):
         self._fails_cleanly = False
         self._lean = LeanRuntime(WITHOUT_MATH)
         self._original = words_in(text)
-        self._checks = self._calibrate(text, notes)
+        self._checks = self._calibrate(text)
 
     def plausible(self, text: str) -> bool:
-        subject, compiler = (
-            self._guarded.holding(text, *self._strict, *self._lean.flags),
-            self._guarded.compiler,
-        )
-        trial = stop_at("-ptx", subject, compiler, COMPILE_SECONDS)
+        subject = self._guarded.holding(text, *self._strict, *self._lean.flags)
+        trial = stop_at("-ptx", subject, self._guarded.compiler, COMPILE_SECONDS)
         self._said[hash(text)] = trial.output
         return trial.outcome != "fail"
 
@@ -78,22 +71,24 @@ class RunOracle(Oracle):
         return self._is_original(text) or self._holds(text, self._lean.flags)
 
     def _holds(self, text: str, lean: tuple[str, ...]) -> bool:
-        with scratch_folder() as scratch, ThreadPoolExecutor(1) as beside:
-            folder, compiler = Path(scratch), self._bad.compiler
-            bad = self._bad.holding(text, *self._shortcut, *lean)
+        bad = building(self._bad.holding(text, *self._shortcut, *lean), self._bad.compiler)
+        with contextlib.ExitStack() as kept, ThreadPoolExecutor(1) as beside:
             early = None
             if self._spare_cores.acquire(blocking=False):
-                early = beside.submit(build_in, folder, bad, compiler)
+                early = beside.submit(lambda: kept.enter_context(bad))
                 early.add_done_callback(lambda _: self._spare_cores.release())
             first = self._guarded_run(text, self._deadline, lean)
             if not first or not self._is_sound(first):
                 return False
-            if (early.result() if early else build_in(folder, bad, compiler)).outcome != "pass":
+            build = early.result() if early else kept.enter_context(bad)
+            if not build.can_run:
                 return False
             right = first if self._good else None
             if self._fails_cleanly:
-                return self._fails_under_sanitizer(folder, text, right, self._deadline)
-            return self._is_the_failure(run_built(folder, compiler, self._deadline), right)
+                # The words of a lean header must not call for further tools.
+                build = dataclasses.replace(build, subject=self._bad.holding(text))
+                return self._fails_under_sanitizer(build, right, self._deadline)
+            return self._is_the_failure(build.run(self._deadline), right)
 
     def speed_up(self, text: str) -> None:
         self._lean.improve(text, lambda flags: (self._holds(text, flags), ""))
@@ -109,11 +104,11 @@ class RunOracle(Oracle):
     def _findings(self, checks: Sequence[Check], text: str) -> dict[Check, str | None]:
         return dict(in_parallel(lambda check: check(text), checks, self._jobs))
 
-    def _calibrate(self, text: str, notes: list[str]) -> list[Check]:
+    def _calibrate(self, text: str) -> list[Check]:
         """Returns the thorough checks that can vouch for the whole file."""
         checks: list[Check] = [self._fails_again, self._passes_again]
         probes: list[Check] = [self._fit_guards]
-        if self._failure.driver == "loaded":
+        if self._bad.trial.used_gpu:
             checks += [self._sanitize_device, self._passes_unoptimised]
             if self._failure.status is not None:
                 probes.append(self._try_sanitizing_bad)
@@ -126,9 +121,9 @@ class RunOracle(Oracle):
                     f"the program has a fault of its own; mend it first. From {finding}"
                 )
         if findings[self._fit_guards] is None:
-            notes.append("The host's sanitizers could not check this program, or its reductions.")
+            self.notes.append(_UNCHECKED.format("The host's sanitizers"))
         if findings.get(self._sanitize_device, "") is None:
-            notes.append("compute-sanitizer could not check this program, or its reductions.")
+            self.notes.append(_UNCHECKED.format("compute-sanitizer"))
         return [check for check in checks if findings[check] == ""]
 
     def _fit_guards(self, text: str) -> str | None:
@@ -154,14 +149,13 @@ class RunOracle(Oracle):
         )
 
     def _guarded_run(self, text: str, seconds: float, lean: Sequence[str] = ()) -> Execution | None:
-        subject = self._guarded.holding(
-            text, *self._shortcut, *self._strict, *self._host_flags, *lean
-        )
+        side = self._guarded
+        subject = side.holding(text, *self._shortcut, *self._strict, *self._host_flags, *lean)
         if self._loop_seconds:
             subject = with_bounded_loops(subject, self._loop_seconds)
-        tool = (*self._one_queue, *sanitizers.HOST_ENVIRONMENT)
-        runs = _runs(self._guarded, subject, seconds, tool=tool)
-        return runs[0] if runs else None
+        launcher = (*self._one_queue, *sanitizers.HOST_ENVIRONMENT)
+        with building(subject, side.compiler) as build:
+            return build.run(seconds, *launcher) if build.can_run else None
 
     def _is_sound(self, run: Execution) -> bool:
         ended_well = run.status == 0 if self._good else run.status is not None
@@ -188,18 +182,15 @@ class RunOracle(Oracle):
 
     def _fails_again(self, text: str) -> str:
         """Chance must have no part in the failure."""
-        runs = _runs(self._bad, self._bad.holding(text), self._timeout, times=2)
-        right = self._good.trial.execution if self._good else None
-        repeats = self._agree(runs, self._failure.status) and self._is_the_failure(runs[0], right)
+        runs, status = self._runs(self._bad, text, times=2), self._failure.status
+        repeats = self._agree(runs, status) and self._is_the_failure(runs[0], self._right)
         return "" if repeats else "the failure does not repeat"
 
     def _passes_again(self, text: str) -> str:
         """As the user would build it, without the guards."""
         if not self._good:
             return ""
-        runs = _runs(
-            self._good, self._good.holding(text), self._timeout, 2 if self._by_output else 1
-        )
+        runs = self._runs(self._good, text, times=2 if self._by_output else 1)
         return "" if self._agree(runs, 0) else "the good side does not always pass"
 
     def _agree(self, runs: list[Execution], status: int | None) -> bool:
@@ -211,46 +202,30 @@ class RunOracle(Oracle):
         """Code with undefined behaviour is seldom right under two different good builds."""
         if not self._good or "-G" in self._good.subject.flags:
             return ""
-        runs = _runs(self._good, self._good.holding(text, *controls.DEBUG.add), self._timeout)
+        runs = self._runs(self._good, text, *controls.DEBUG.add)
         return "" if self._agree(runs, 0) else "it fails under -G"
 
     def _sanitize_device(self, text: str) -> str | None:
-        subject, compiler = self._guarded.holding(text), self._guarded.compiler
-        with scratch_folder() as scratch:
-            if build_in(Path(scratch), subject, compiler).outcome != "pass":
-                return None
-            return sanitizers.sanitizer_finding(Path(scratch), subject, compiler, self._timeout)
+        with building(self._guarded.holding(text), self._guarded.compiler) as build:
+            return sanitizers.first_finding(sanitizers.sanitized_runs(build, self._timeout))
 
     def _try_sanitizing_bad(self, text: str) -> None:
         """Where the bad build can run under the sanitizer, a fault is caught in the quick test,
         and costs no rollback. A miscompiled program may have faults of its own, though."""
-        right = self._good.trial.execution if self._good else None
-        with scratch_folder() as scratch:
-            folder = Path(scratch)
-            build_in(folder, self._bad.holding(text), self._bad.compiler)
-            self._fails_cleanly = self._fails_under_sanitizer(folder, text, right, self._timeout)
+        with building(self._bad.holding(text), self._bad.compiler) as build:
+            self._fails_cleanly = self._fails_under_sanitizer(build, self._right, self._timeout)
 
-    def _fails_under_sanitizer(
-        self, folder: Path, text: str, right: Execution | None, seconds: float
-    ) -> bool:
+    def _fails_under_sanitizer(self, build: Build, right: Execution | None, seconds: float) -> bool:
         held = False
-        subject, compiler = self._bad.holding(text), self._bad.compiler
-        for run in sanitizers.sanitized_runs(folder, subject, compiler, seconds):
+        for run in sanitizers.sanitized_runs(build, seconds):
             held = sanitizers.read_finding(run) == "" and self._is_the_failure(run, right)
             if not held:
                 break
         return held
 
-
-def _runs(
-    side: Side, subject: Subject, seconds: float, times: int = 1, tool: Sequence[str] = ()
-) -> list[Execution]:
-    with scratch_folder() as scratch:
-        folder = Path(scratch)
-        built = build_in(folder, subject, side.compiler)
-        if built.outcome != "pass" or not (folder / PROGRAM).exists():
-            return []
-        return [run_built(folder, side.compiler, seconds, tool) for _ in range(times)]
+    def _runs(self, side: Side, text: str, *flags: str, times: int = 1) -> list[Execution]:
+        with building(side.holding(text, *flags), side.compiler) as build:
+            return [build.run(self._timeout) for _ in range(times) if build.can_run]
 
 
 def _lines(run: Execution) -> list[str]:

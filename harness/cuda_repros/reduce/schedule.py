@@ -78,8 +78,11 @@ class Schedule:
         self._settle()
 
     def _settle(self) -> None:
-        while not self._confirmed():
-            self._until_stuck()
+        while True:
+            try:
+                return self._search.confirm()
+            except DriftedError:
+                self._until_stuck()
 
     def _largest_first(self) -> None:
         """Most of a program is needed for it to pass, so bisection gains little."""
@@ -100,13 +103,6 @@ class Schedule:
                     self._prune("statements", deep=True)
                     shrank = True
             shrank = shrank or self._prune("named statements", deep=True, blind=True)
-
-    def _confirmed(self) -> bool:
-        try:
-            self._search.confirm()
-        except DriftedError:
-            return False
-        return True
 
     def _prune(self, name: str, *, deep: bool, blind: bool = False) -> bool:
         def prune() -> None:

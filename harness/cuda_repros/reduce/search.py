@@ -14,6 +14,7 @@ _WARY_STEPS = 4
 
 class Oracle(abc.ABC):
     def __init__(self) -> None:
+        self.notes: list[str] = []  # For the user: what it cannot check.
         self._said: dict[int, str] = {}
 
     def said(self, text: str) -> str:

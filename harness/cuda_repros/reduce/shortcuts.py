@@ -5,12 +5,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from cuda_repros.model import flags as nvcc
-from cuda_repros.model.flags import with_phase
 from cuda_repros.reduce.clues import Obstacle
 from cuda_repros.system.files import scratch_folder
 from cuda_repros.toolchain.compiler import Compiler
 from cuda_repros.triage.subject import Subject, read_source
-from cuda_repros.triage.trial import SOURCE, Trial, build_in, build_only, judge_build, unbuilt
+from cuda_repros.triage.trial import SOURCE, Trial, build_only, building, judge_build, unbuilt
 
 Builder = Callable[[Subject, Compiler, int], Trial]
 
@@ -62,8 +61,8 @@ def shortcuts_for(stage: str) -> list[Builder]:
 
 
 def _alone(subject: Subject, phase: str) -> Subject:
-    options = nvcc.options_in(subject.flags)
-    kept = (o for o in options if with_phase(o) != o and not nvcc.is_input(o))
+    options = nvcc.options_in(nvcc.without(subject.flags, nvcc.PHASE))
+    kept = (option for option in options if not nvcc.is_input(option))
     return subject.with_flags((*nvcc.words_of(kept), phase))
 
 
@@ -87,12 +86,11 @@ def _link_device_code(subject: Subject, compiler: Compiler, cpu_seconds: int) ->
             Path(scratch, name).write_bytes(cubin)
         targets = nvcc.only(subject.flags, nvcc.ARCHITECTURE)
         step = compiler.run([*targets, "-dlink", "-cubin", *names], Path(scratch))
-    return judge_build(step.outcome, step.outcome.output, step.cpu_seconds)
+    return judge_build(step, step.outcome.output)
 
 
 @functools.lru_cache
 def _cubin(unit: Subject, compiler: Compiler, cpu_seconds: int) -> tuple[Trial, bytes]:
-    with scratch_folder() as scratch:
-        built = build_in(Path(scratch), unit, compiler, cpu_seconds)
-        product = Path(scratch, SOURCE).with_suffix(".cubin")
+    with building(unit, compiler, cpu_seconds) as build:
+        built, product = build.trial, (build.folder / SOURCE).with_suffix(".cubin")
         return built, product.read_bytes() if built.outcome == "pass" and product.exists() else b""

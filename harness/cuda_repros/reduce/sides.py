@@ -14,7 +14,7 @@ from cuda_repros.triage.bench import Configuration, LiveBench
 from cuda_repros.triage.outputs import Expected
 from cuda_repros.triage.subject import Subject
 from cuda_repros.triage.survey import survey
-from cuda_repros.triage.trial import CONFINED, RUN, Trial, try_subject
+from cuda_repros.triage.trial import CONFINED, RUN, Trial, building
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +42,8 @@ class Sides:
         """The same two configurations, on a kernel that was cut out of the program."""
 
         def tried(side: Side) -> Side:
-            subject = side.holding(text)
-            return Side(side.compiler, subject, try_subject(subject, side.compiler, timeout))
+            with building(side.holding(text), side.compiler) as build:
+                return Side(side.compiler, build.subject, build.tried(timeout))
 
         assert self.good
         sides = dict(in_parallel(tried, (self.bad, self.good)))

@@ -30,6 +30,11 @@ def width_of(number_type: str) -> int:
     return struct.calcsize(CODES[number_type])
 
 
+def as_pattern(text: str) -> str:
+    """For the harness's regular expressions, which give some of Python's escapes a meaning."""
+    return re.sub(r"[][\\.^$*+?(){}|]", r"\\\g<0>", text)
+
+
 def literal(number_type: str, text: str) -> str:
     suffix = _SUFFIXES.get(CODES[number_type], "")
     if number_type in FLOATS:

@@ -2,26 +2,25 @@
 
 import abc
 import contextlib
-import tempfile
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+import shlex
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from cuda_repros.model.architectures import Architecture
 from cuda_repros.model.matrix import DEFAULT
+from cuda_repros.model.pack import Cell
 from cuda_repros.model.results import Execution
 from cuda_repros.system.errors import UserError
-from cuda_repros.system.files import scratch_folder
 from cuda_repros.system.processes import in_parallel
 from cuda_repros.toolchain.cache import Cache
 from cuda_repros.toolchain.compiler import Compiler
 from cuda_repros.toolchain.find import find_toolkits, resolve_toolkit
 from cuda_repros.toolchain.pairing import working_compiler
 from cuda_repros.toolchain.toolkit import Toolkit
-from cuda_repros.triage.sanitizers import host_sanitizer_finding, sanitizer_finding
+from cuda_repros.triage.sanitizers import first_finding, host_sanitizer_finding, sanitized_runs
 from cuda_repros.triage.subject import Subject
 from cuda_repros.triage.targets import gpu_target, with_target
-from cuda_repros.triage.trial import DEFAULT_SECONDS, Trial, build_in, run_built, try_in, unbuilt
+from cuda_repros.triage.trial import DEFAULT_SECONDS, Build, Trial, building, unbuilt
 
 REPEATS = 3
 
@@ -29,6 +28,10 @@ REPEATS = 3
 class Configuration(NamedTuple):
     version: str
     flags: tuple[str, ...]
+
+    @staticmethod
+    def of(cell: Cell) -> "Configuration":
+        return Configuration(cell.toolkit, tuple(shlex.split(cell.flags)))
 
 
 class Bench(abc.ABC):
@@ -53,22 +56,25 @@ class Bench(abc.ABC):
         return {configuration: tried[configuration] for configuration in configurations}
 
 
-class LiveBench(Bench):
+class LiveBench(Bench, contextlib.ExitStack):
+    """Its programs last until the end of its `with` block."""
+
     def __init__(
         self,
         subject: Subject,
-        toolkits: Sequence[Toolkit],
-        target: Architecture | None,
-        folder: Path,
-        seconds: float,
-        jobs: int | None,
+        toolkits: Sequence[str] = (),
+        arch: str | None = None,
+        seconds: float = DEFAULT_SECONDS,
+        jobs: int | None = None,
     ) -> None:
-        self.subject, self.target, self.seconds, self.jobs = subject, target, seconds, jobs
-        self._toolkits = {toolkit.version: toolkit for toolkit in toolkits}
-        self.versions = list(self._toolkits)
-        self._folder = folder
+        """With no `toolkits`, every one on this machine. Its subject names an architecture."""
+        super().__init__()
+        self._toolkits = _by_version(toolkits)
+        self.versions, self.target = list(self._toolkits), gpu_target(subject, arch)
+        self.subject, self.seconds, self.jobs = with_target(subject, self.target), seconds, jobs
         self._compilers: dict[str, Compiler] = {}
-        self._tried: dict[Configuration, tuple[Trial, Path]] = {}
+        self._builds: dict[Configuration, Build] = {}
+        self._trials: dict[Configuration, Trial] = {}
         self._no_driver: Trial | None = None
 
     def compiler(self, version: str) -> Compiler:
@@ -78,55 +84,41 @@ class LiveBench(Bench):
         return self._compilers[version]
 
     def trial(self, configuration: Configuration) -> Trial:
-        if configuration not in self._tried:
-            folder = Path(tempfile.mkdtemp(dir=self._folder))
-            self._tried[configuration] = self._try(configuration, folder), folder
-        return self._tried[configuration][0]
+        if configuration not in self._trials:
+            self._trials[configuration] = self._try(configuration)
+        return self._trials[configuration]
 
-    def _try(self, configuration: Configuration, folder: Path) -> Trial:
+    def _try(self, configuration: Configuration) -> Trial:
         try:
             compiler = self.compiler(configuration.version)
         except UserError as error:
             return unbuilt(str(error))
         subject = self.subject.with_flags(configuration.flags)
-        if self._no_driver:
-            built = build_in(folder, subject, compiler)
-            return self._no_driver if built.outcome == "pass" else built
-        trial = try_in(folder, subject, compiler, self.seconds)
+        build = self._builds[configuration] = self.enter_context(building(subject, compiler))
+        if self._no_driver and build.can_run:
+            return self._no_driver
+        trial = build.tried(self.seconds)
         if trial.execution and trial.execution.driver == "missing":
             self._no_driver = trial
         return trial
 
     def repeats(self, configuration: Configuration) -> list[Execution]:
-        folder, compiler = self._tried[configuration][1], self.compiler(configuration.version)
-        return [run_built(folder, compiler, self.seconds) for _ in range(REPEATS)]
+        return [self._builds[configuration].run(self.seconds) for _ in range(REPEATS)]
 
     def sanitize(self, configuration: Configuration) -> str | None:
-        trial, folder = self._tried[configuration]
-        subject = self.subject.with_flags(configuration.flags)
-        compiler = self.compiler(configuration.version)
-        on_host = host_sanitizer_finding(subject, compiler, self.seconds)
-        if on_host or not trial.execution or trial.execution.driver != "loaded":
+        build = self._builds[configuration]
+        on_host = host_sanitizer_finding(build.subject, build.compiler, self.seconds)
+        if on_host or not self._trials[configuration].used_gpu:
             return on_host
-        return sanitizer_finding(folder, subject, compiler, self.seconds)
+        return first_finding(sanitized_runs(build, self.seconds))
 
 
-@contextlib.contextmanager
-def open_bench(
-    subject: Subject,
-    toolkits: Sequence[str] = (),
-    arch: str | None = None,
-    seconds: float = DEFAULT_SECONDS,
-    jobs: int | None = None,
-) -> Iterator[LiveBench]:
-    """With no `toolkits`, every one on this machine. The bench's subject names an architecture."""
+def _by_version(wishes: Sequence[str]) -> dict[str, Toolkit]:
+    """Oldest first."""
     chosen: dict[str, Toolkit] = {}
-    for toolkit in [resolve_toolkit(wish) for wish in toolkits] or find_toolkits():
+    for toolkit in sorted(map(resolve_toolkit, wishes), key=lambda t: t.number) or find_toolkits():
         if (twin := chosen.setdefault(toolkit.version, toolkit)).bin != toolkit.bin:
             raise UserError(f"{twin.nvcc} and {toolkit.nvcc} have the same version")
     if not chosen:
         raise UserError("no CUDA toolkit is on this machine: run `cuda-repros toolkits install`")
-    ordered = sorted(chosen.values(), key=lambda toolkit: toolkit.number)
-    target = gpu_target(subject, arch)
-    with scratch_folder() as folder:
-        yield LiveBench(with_target(subject, target), ordered, target, Path(folder), seconds, jobs)
+    return chosen

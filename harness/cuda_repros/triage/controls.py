@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from cuda_repros.model import flags as nvcc
 from cuda_repros.model.architectures import Architecture
 from cuda_repros.model.control import Control
-from cuda_repros.model.flags import with_phase
 from cuda_repros.triage.targets import machine_code_instead
 from cuda_repros.triage.trial import RUN, Trial
 
@@ -22,9 +21,9 @@ def _replacing(flags: Sequence[str], names: Sequence[str], *add: str) -> Control
     return Control(add, nvcc.only(flags, names))
 
 
-def by_ptxas(flags: Sequence[str], target: Architecture | None) -> Control | None:
+def _by_ptxas(flags: Sequence[str], target: Architecture | None) -> list[Control]:
     flag = machine_code_instead(flags, target)
-    return _replacing(flags, nvcc.ARCHITECTURE, flag) if flag else None
+    return [_replacing(flags, nvcc.ARCHITECTURE, flag)] if flag else []
 
 
 def unoptimised_host(flags: Sequence[str]) -> Control:
@@ -33,26 +32,33 @@ def unoptimised_host(flags: Sequence[str]) -> Control:
     return Control(drop=nvcc.words_of(levels))
 
 
-def whole_program(flags: Sequence[str]) -> Control:
-    return _replacing(flags, _SEPARATE)
+def telling_the_stage(flags: Sequence[str], target: Architecture | None) -> dict[Control, str]:
+    """Each switches off a stage's optimiser. The first that makes a program right names it."""
+    by_ptxas = _by_ptxas(flags, target)
+    return {
+        **dict.fromkeys([*by_ptxas, PLAIN_PTXAS], "driver-jit" if by_ptxas else "ptxas"),
+        _replacing(flags, _SEPARATE): "nvlink",
+        DEBUG: "nvvm",
+        unoptimised_host(flags): "host-compiler",
+    }
 
 
 def controls_for(
     failure: Trial, flags: Sequence[str], target: Architecture | None
 ) -> list[Control]:
     """Those that can bear on this failure, the mildest first."""
+    whole_program = _replacing(flags, _SEPARATE)
     if failure.stage == RUN:
-        on_gpu = failure.execution is not None and failure.execution.driver == "loaded"
-        device = [by_ptxas(flags, target), *_PTXAS_LEVELS, NO_CONTRACTION, DEBUG] if on_gpu else []
-        found = [*device, unoptimised_host(flags), whole_program(flags)]
+        device = [*_by_ptxas(flags, target), *_PTXAS_LEVELS, NO_CONTRACTION, DEBUG]
+        found = [*(device if failure.used_gpu else ()), unoptimised_host(flags), whole_program]
     elif failure.stage in ("ptxas", "nvvm", "nvlink"):
         levels = _PTXAS_LEVELS if failure.stage == "ptxas" else ()
         others = [_replacing(flags, nvcc.ARCHITECTURE, f"-arch=sm_{n}") for n in (80, 90)]
-        found = [*levels, DEBUG, whole_program(flags), *others]
+        found = [*levels, DEBUG, whole_program, *others]
     else:
         found = [_replacing(flags, nvcc.STANDARD, f"-std=c++{year}") for year in (17, 20)]
         found.append(Control(("--expt-relaxed-constexpr",)))
-    return [control for control in found if control and _changes(control, flags)]
+    return [control for control in found if _changes(control, flags)]
 
 
 def _changes(control: Control, flags: Sequence[str]) -> bool:
@@ -61,7 +67,7 @@ def _changes(control: Control, flags: Sequence[str]) -> bool:
 
 def droppable(flags: Sequence[str]) -> list[nvcc.Option]:
     """All but the phase, which says what is judged, and the last architecture."""
-    options = nvcc.options_in(flags)
+    options = nvcc.options_in(nvcc.without(flags, nvcc.PHASE))
     targets = [option for option in options if nvcc.name_of(option) in nvcc.ARCHITECTURE]
     several = sum("arch=" in nvcc.value_of(option) for option in targets) > 1
-    return [o for o in options if with_phase(o) != o and (several or o not in targets)]
+    return [option for option in options if several or option not in targets]

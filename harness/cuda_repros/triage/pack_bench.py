@@ -1,15 +1,14 @@
 """Answers a sweep's questions from the results that came back in its pack."""
 
-import shlex
 from pathlib import Path
 
 from cuda_repros.model.architectures import parse_architecture
-from cuda_repros.model.pack import Cell, Role, SweptFile, read_manifest
+from cuda_repros.model.pack import MANIFEST, Cell, Role, SweptFile, read_manifest
 from cuda_repros.model.results import Execution, Observation, read_results
 from cuda_repros.system.errors import UserError
 from cuda_repros.triage.bench import Bench, Configuration
 from cuda_repros.triage.first_sweep_format import SWEEP_JSON, read_first_format
-from cuda_repros.triage.sanitizers import read_finding
+from cuda_repros.triage.sanitizers import first_finding, is_clean
 from cuda_repros.triage.subject import Subject
 from cuda_repros.triage.trial import Trial, unbuilt
 
@@ -18,25 +17,24 @@ _RESULTS = "results/results.jsonl"
 
 class PackBench(Bench):
     def __init__(self, folder: Path) -> None:
-        read = read_first_format if (folder / SWEEP_JSON).exists() else _read_pack
-        swept, self._cells, self._seen = read(folder)
+        is_first = (folder / SWEEP_JSON).exists() and not (folder / MANIFEST).exists()
+        swept, self._cells, self._seen = (read_first_format if is_first else _read_pack)(folder)
         if not self._seen:
             raise UserError(f"{folder} has no complete results/: run its run.sh where the GPU is")
         subjects = self._with_role("subject")
         text = swept.text.decode(errors="surrogateescape")
-        self.subject = Subject(Path(swept.path), text, _configuration(subjects[0]).flags)
+        self.subject = Subject(Path(swept.path), text, Configuration.of(subjects[0]).flags)
         self.target = parse_architecture(swept.target) if swept.target else None
         self.versions = [cell.toolkit for cell in reversed(subjects)]
-        self._builds = {_configuration(c): c for c in (*subjects, *self._with_role("control"))}
+        self._builds = {Configuration.of(c): c for c in (*subjects, *self._with_role("control"))}
 
     def _with_role(self, role: Role) -> list[Cell]:
         """The newest toolkit's come first."""
         return [cell for cell in self._cells if cell.role == role]
 
-    def _executions(self, role: Role, configuration: Configuration) -> list[Execution]:
+    def _executions(self, role: Role, build: Configuration) -> list[Execution]:
         """None, unless every one of them ran."""
-        cells = [cell for cell in self._with_role(role) if _configuration(cell) == configuration]
-        runs = [self._seen[cell.id] for cell in cells]
+        runs = [self._seen[c.id] for c in self._with_role(role) if Configuration.of(c) == build]
         ran = all(run.status in ("pass", "fail") for run in runs)
         return [run.execution for run in runs if ran and run.execution]
 
@@ -60,19 +58,10 @@ class PackBench(Bench):
         """The pack could not know which build to check, so it checked unoptimised ones."""
         canaries = {c.toolkit: self._seen[c.id] for c in self._with_role("canary") if c.tool}
         for other in self._builds:
-            if (runs := self._executions("sanitized", other)) and _is_clean(
-                canaries[other.version]
-            ):
-                return next((found for found in map(read_finding, runs) if found != ""), "")
+            runs = self._executions("sanitized", other)
+            if runs and (canary := canaries[other.version].execution) and is_clean(canary):
+                return first_finding(runs)
         return None
-
-
-def _configuration(cell: Cell) -> Configuration:
-    return Configuration(cell.toolkit, tuple(shlex.split(cell.flags)))
-
-
-def _is_clean(run: Observation) -> bool:
-    return run.status == "pass" and run.execution is not None and read_finding(run.execution) == ""
 
 
 def _read_pack(folder: Path) -> tuple[SweptFile, list[Cell], dict[str, Observation]]:

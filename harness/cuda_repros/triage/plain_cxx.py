@@ -26,7 +26,7 @@ def host_errors(subject: Subject, compiler: Compiler) -> list[tuple[str, int, st
     """The file, line and message of each error."""
     text = _LAUNCH.sub(lambda launch: "\n" * launch[0].count("\n"), subject.text)
     with scratch_folder() as scratch:
-        staging = Staging(Path(scratch), subject.with_text(text))
+        staging = Staging(Path(scratch), Subject(subject.path, text, subject.flags))
         *flags, _, beside = staging.arguments(subject.flags)
         command = [str(compiler.host.path), "-x", "c++", "-fsyntax-only", "-w", beside]
         for option in nvcc.options_in(flags):

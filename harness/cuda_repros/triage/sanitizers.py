@@ -2,15 +2,13 @@
 
 import functools
 import re
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 
 from cuda_repros.engine.tools import find_tools
 from cuda_repros.model.results import Execution
-from cuda_repros.system.files import scratch_folder
 from cuda_repros.toolchain.compiler import Compiler
 from cuda_repros.triage.subject import Subject
-from cuda_repros.triage.trial import CANARY_SECONDS, build_in, gpu_canary, run_built
+from cuda_repros.triage.trial import CANARY_SECONDS, Build, building, gpu_canary
 
 PROGRAM = "compute-sanitizer"
 TOOLS = ("memcheck", "initcheck", "racecheck", "synccheck")
@@ -52,7 +50,7 @@ def one_queue(subject: Subject) -> tuple[str, ...]:
 
 
 def read_finding(execution: Execution) -> str | None:
-    """As `sanitizer_finding`, for one run."""
+    """The first finding, "" if the run is clean, None if it was not checked."""
     output = execution.stdout + execution.stderr
     summary = _SUMMARY.search(output)
     if not summary or "Internal Sanitizer" in output:
@@ -61,29 +59,25 @@ def read_finding(execution: Execution) -> str | None:
     return "" if summary[1] == "0" else f"compute-sanitizer: {said[0]}"
 
 
-def sanitizer_finding(
-    folder: Path, subject: Subject, compiler: Compiler, seconds: float
-) -> str | None:
-    """For the program built in `folder`: the first finding, "" if clean, None if unchecked."""
+def first_finding(runs: Iterable[Execution]) -> str | None:
+    """As `read_finding`, for the runs under several tools."""
     finding = None
-    for run in sanitized_runs(folder, subject, compiler, seconds):
+    for run in runs:
         if (finding := read_finding(run)) != "":
             break
     return finding
 
 
-def sanitized_runs(
-    folder: Path, subject: Subject, compiler: Compiler, seconds: float
-) -> Iterator[Execution]:
-    """One for each tool that applies; none where no sanitizer works."""
-    for tool in tools_for(subject):
-        if command := tool_command(tool, subject, compiler):
-            yield run_built(folder, compiler, SLOWDOWN * seconds, (*one_queue(subject), *command))
+def sanitized_runs(build: Build, seconds: float) -> Iterator[Execution]:
+    """One for each tool that applies; none with no program, or where no sanitizer works."""
+    for tool in tools_for(build.subject):
+        if build.can_run and (command := tool_command(tool, build)):
+            yield build.run(SLOWDOWN * seconds, *one_queue(build.subject), *command)
 
 
-def tool_command(tool: str, subject: Subject, compiler: Compiler) -> tuple[str, ...]:
+def tool_command(tool: str, build: Build) -> tuple[str, ...]:
     """A command's prefix; empty where no sanitizer works."""
-    sanitizer = _working_sanitizer(gpu_canary(subject), compiler)
+    sanitizer = _working_sanitizer(gpu_canary(build.subject), build.compiler)
     return (sanitizer, *options(tool)) if sanitizer else ()
 
 
@@ -94,23 +88,23 @@ def options(tool: str) -> tuple[str, ...]:
 @functools.cache
 def _working_sanitizer(canary: Subject, compiler: Compiler) -> str | None:
     """One that cannot work on this machine reports errors in every program."""
-    with scratch_folder() as scratch:
-        if build_in(Path(scratch), canary, compiler).outcome == "pass":
-            for sanitizer in find_tools(PROGRAM, compiler.toolkit):
-                run = run_built(Path(scratch), compiler, CANARY_SECONDS, [sanitizer])
-                if run.status == 0 and read_finding(run) == "":
-                    return sanitizer
+    with building(canary, compiler) as build:
+        for sanitizer in find_tools(PROGRAM, compiler.toolkit) if build.can_run else ():
+            if is_clean(build.run(CANARY_SECONDS, sanitizer)):
+                return sanitizer
     return None
 
 
+def is_clean(run: Execution) -> bool:
+    return run.status == 0 and read_finding(run) == ""
+
+
 def host_sanitizer_finding(subject: Subject, compiler: Compiler, seconds: float) -> str | None:
-    """The same for the host's code, under AddressSanitizer and UndefinedBehaviorSanitizer."""
-    with scratch_folder() as scratch:
-        checked = subject.with_flags((*subject.flags, *host_flags(compiler)))
-        if build_in(Path(scratch), checked, compiler).outcome != "pass":
+    """As `read_finding`, under AddressSanitizer and UndefinedBehaviorSanitizer."""
+    with building(subject.with_flags((*subject.flags, *host_flags(compiler))), compiler) as build:
+        if not build.can_run:
             return None
-        run = run_built(Path(scratch), compiler, SLOWDOWN * seconds, HOST_ENVIRONMENT)
-    return read_host_finding(run)
+        return read_host_finding(build.run(SLOWDOWN * seconds, *HOST_ENVIRONMENT))
 
 
 def read_host_finding(run: Execution) -> str | None:

@@ -11,11 +11,11 @@ from cuda_repros.model.catalogue import Repro, load_catalogue
 from cuda_repros.model.expectations import Expectation, Signature, load_expectation
 from cuda_repros.model.results import CellResult, Failure, Observation
 from cuda_repros.model.versions import parse_range, parse_version
+from cuda_repros.source.literals import as_pattern
 from cuda_repros.triage.trial import RUN, Trial
 
 _MOST = 5
 _QUOTED_NAME = re.compile(r"""(?<!\w)(?:"[^"]*\w[^"]*"|'[^' ]*\w[^']*')""")
-_SPECIAL = re.compile(r"[][\\.^$*+?(){}|]")
 _RUN_EFFECTS = ("wrong-answer", "fault", "hang")
 
 
@@ -77,7 +77,7 @@ def _loosened(expectation: Expectation) -> Expectation:
     def loosen(signature: Signature) -> Signature:
         if signature.got is None or "internal" in signature.got.lower():
             return signature
-        parts = (_SPECIAL.sub(r"\\\g<0>", part) for part in _QUOTED_NAME.split(signature.got))
+        parts = map(as_pattern, _QUOTED_NAME.split(signature.got))
         return Signature(signature.check, matches=f"^{'.*'.join(parts)}$")
 
     return Expectation(list(map(loosen, expectation.signature)), expectation.fails)

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cuda_repros.model import flags as nvcc
-from cuda_repros.model.flags import with_phase
 from cuda_repros.source.tokens import without_comments
 from cuda_repros.system.errors import UserError
 from cuda_repros.toolchain.sources import MAX_BYTES
@@ -20,6 +19,7 @@ _COMPUTED_INCLUDE = re.compile(r"#\s*include(_next|\s+\w)")
 _PRAGMA_ONCE = re.compile(r"^[ \t]*#\s*pragma\s+once\b.*\n?", re.MULTILINE)
 _GUARD = re.compile(r"\s*#\s*ifndef\s+(\w+)\s*#\s*define\s+\1\b(.*)#\s*endif\s*", re.DOTALL)
 _CONDITIONAL = re.compile(r"^[ \t]*#\s*(if|el|endif)", re.MULTILINE)
+_NESTING = {"if": 1, "el": 0, "endif": -1}
 _MAIN = re.compile(r"\b(int|int32_t|signed|auto)\s+(__host__\s+)?main\s*\(")
 _NO_EFFECT = ("-run", "--run", "-v", "--verbose", "-keep", "--keep", "-MD", "-MMD", "-MP")
 
@@ -34,18 +34,11 @@ class Subject:
     def with_flags(self, flags: Sequence[str]) -> "Subject":
         return dataclasses.replace(self, flags=tuple(flags))
 
-    def with_text(self, text: str) -> "Subject":
-        return dataclasses.replace(self, text=text)
-
-    @property
-    def has_main(self) -> bool:
-        return bool(_MAIN.search(without_comments(self.flattened.text)))
-
     @property
     def is_program(self) -> bool:
         """It has a `main`, and no flag such as -c stops short of linking it."""
-        links = with_phase(self.flags) != self.flags or {"-link", "--link"} & set(self.flags)
-        return bool(links) and self.has_main
+        links = not nvcc.only(self.flags, nvcc.PHASE) or nvcc.only(self.flags, nvcc.LINK)
+        return bool(links and _MAIN.search(without_comments(self.flattened.text)))
 
     @property
     def flattened(self) -> "Subject":
@@ -73,8 +66,7 @@ class Subject:
         first = "".join(f'#include "{p}"\n' for p in nvcc.values_of(self.flags, nvcc.PRE_INCLUDE))
         text = inliner.expand(first + self.text, (self.path,), conditional=False)
         flags = nvcc.without(self.flags, nvcc.PRE_INCLUDE)
-        others = any(map(nvcc.is_input, nvcc.options_in(flags)))
-        if not others and not _COMPUTED_INCLUDE.search(text):
+        if not nvcc.inputs_in(flags) and not _COMPUTED_INCLUDE.search(text):
             flags = nvcc.without(flags, nvcc.INCLUDE_FOLDER)
         return Subject(self.path, text, flags, self.host), inliner.headers
 
@@ -146,7 +138,7 @@ def _is_guarded(code: str) -> bool:
     for directive in _CONDITIONAL.findall(guard[2]) if guard else ():
         if directive != "if" and depth == 0:
             return False
-        depth += (directive == "if") - (directive == "endif")
+        depth += _NESTING[directive]
     return bool(guard)
 
 
@@ -169,7 +161,7 @@ class _Inliner:
         depth = -1 if _is_guarded(code) else 0
         lines = text.split("\n")
         for number, line in enumerate(code.split("\n")):
-            depth += bool(re.match(r"\s*#\s*if", line)) - bool(re.match(r"\s*#\s*endif", line))
+            depth += sum(_NESTING[directive] for directive in _CONDITIONAL.findall(line))
             if (include := _INCLUDE.match(line)) and (header := self._find(include, chain[-1])):
                 inlined = self._header(header, chain, conditional or depth > 0).rstrip("\n")
                 # A comment beside it may start or end on another line.

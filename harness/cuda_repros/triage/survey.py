@@ -6,7 +6,7 @@ from cuda_repros.model.results import Observation
 from cuda_repros.system.errors import UserError
 from cuda_repros.triage.bench import Bench, Configuration
 from cuda_repros.triage.outputs import Expected, given_output, infer_output, unoptimised
-from cuda_repros.triage.trial import RUN, Trial
+from cuda_repros.triage.trial import Trial
 
 _NOT_TRIED = Trial(run=Observation("skipped", "not tried: the program does not end"))
 
@@ -15,7 +15,7 @@ _NOT_TRIED = Trial(run=Observation("skipped", "not tried: the program does not e
 class Survey:
     trials: dict[str, Trial]  # By version, oldest first, judged by their output too.
     expected: Expected
-    endless: bool  # It ended nowhere, so the sweep was cut short.
+    endless: bool = False  # It ended nowhere, so the sweep was cut short.
 
     @property
     def failing(self) -> list[str]:
@@ -33,17 +33,20 @@ def survey(bench: Bench, right_output: str | None = None) -> Survey:
         if _is_endless(bench, ends):
             return Survey({v: ends.get(v, _NOT_TRIED) for v in bench.versions}, Expected(), True)
     trials = tried(bench.versions)
-    if all(trial.outcome == "skipped" and trial.stage != RUN for trial in trials.values()):
-        raise UserError(why_unbuilt(trials[bench.versions[-1]]))
+    check_any_built(list(trials.values()))
     expected = given or infer_output(bench, trials)
-    return Survey({v: expected.judge(trial, v) for v, trial in trials.items()}, expected, False)
+    return Survey({v: expected.judge(trial, v) for v, trial in trials.items()}, expected)
 
 
-def why_unbuilt(trial: Trial) -> str:
-    if trial.stage != "preprocessor":
-        return f"no toolkit can build the file as given: {trial.signature}"
-    said = next((line for line in trial.output.splitlines() if "error" in line), trial.signature)
-    return f"a header is missing; name its folder after `--`, with -I\n{said}"
+def check_any_built(trials: list[Trial]) -> None:
+    """A build that fails is an answer too. The last trial gives the reason where none has one."""
+    if any(trial.build.status != "skipped" for trial in trials):
+        return
+    last = trials[-1]
+    if last.stage != "preprocessor":
+        raise UserError(f"no toolkit can build the file as given: {last.signature}")
+    said = next((line for line in last.output.splitlines() if "error" in line), last.signature)
+    raise UserError(f"a header is missing; name its folder after `--`, with -I\n{said}")
 
 
 def _is_endless(bench: Bench, ends: dict[str, Trial]) -> bool:
@@ -51,5 +54,4 @@ def _is_endless(bench: Bench, ends: dict[str, Trial]) -> bool:
     if not answered or not all(trial.never_ended for trial in answered.values()):
         return False
     version, trial = answered.popitem()
-    on_gpu = trial.execution is not None and trial.execution.driver == "loaded"
-    return not on_gpu or bench.trial(unoptimised(bench, version)).outcome != "pass"
+    return not trial.used_gpu or bench.trial(unoptimised(bench, version)).outcome != "pass"

@@ -10,12 +10,11 @@ from cuda_repros.model import flags as nvcc
 from cuda_repros.model.control import Control
 from cuda_repros.system.errors import UserError
 from cuda_repros.triage import controls
-from cuda_repros.triage.bench import Bench, Configuration, LiveBench, open_bench
+from cuda_repros.triage.bench import Bench, Configuration, LiveBench
 from cuda_repros.triage.plain_cxx import shared_rejection
 from cuda_repros.triage.similar import Similar, similar_repros
-from cuda_repros.triage.subject import Subject
 from cuda_repros.triage.survey import Survey, survey
-from cuda_repros.triage.trial import CONFINED, DEFAULT_SECONDS, RUN, Trial
+from cuda_repros.triage.trial import CONFINED, RUN, Trial
 
 UNKNOWN_STAGE = "unknown"
 
@@ -52,21 +51,6 @@ class Sweep(msgspec.Struct, kw_only=True):
     own_fault: list[str] = []  # Evidence that the file is at fault, not the toolchain.
 
 
-def sweep_file(
-    subject: Subject,
-    toolkits: Sequence[str] = (),
-    *,
-    arch: str | None = None,
-    seconds: float = DEFAULT_SECONDS,
-    right_output: str | None = None,
-    catalogues: Sequence[Path] = (),
-    jobs: int | None = None,
-) -> Sweep:
-    """With no `toolkits`, on every one here. The result's flags name an architecture."""
-    with open_bench(subject, toolkits, arch, seconds, jobs) as bench:
-        return sweep_bench(bench, right_output, catalogues)
-
-
 def sweep_bench(bench: Bench, right_output: str | None, catalogues: Sequence[Path]) -> Sweep:
     found = survey(bench, right_output)
     result = tabulate(bench, found)
@@ -91,9 +75,7 @@ def tabulate(bench: Bench, found: Survey) -> Sweep:
 def _judged_by(found: Survey) -> str:
     if found.expected.output is not None:
         return "output"
-    return (
-        "status" if any(t.execution or t.stage == RUN for t in found.trials.values()) else "build"
-    )
+    return "status" if any(trial.run for trial in found.trials.values()) else "build"
 
 
 class _Diagnosis:
@@ -167,17 +149,8 @@ class _Diagnosis:
         return [c for c, trial in zip(asked, trials, strict=True) if trial.outcome == "pass"]
 
     def _stage_at_fault(self) -> str:
-        """The last stage whose optimiser can be switched off to make the program right."""
-        avoided, flags = self._result.avoided_by, self._flags
-        by_ptxas = controls.by_ptxas(flags, self._bench.target)
-        if by_ptxas in avoided or controls.PLAIN_PTXAS in avoided:
-            return "driver-jit" if by_ptxas else "ptxas"
-        for control, stage in (
-            (controls.whole_program(flags), "nvlink"),
-            (controls.DEBUG, "nvvm"),
-            (controls.unoptimised_host(flags), "host-compiler"),
-        ):
-            if control in avoided:
+        for control, stage in controls.telling_the_stage(self._flags, self._bench.target).items():
+            if control in self._result.avoided_by:
                 return stage
         execution = self._failure.execution
         if self._passing_configuration() and execution and execution.driver == "unused":

@@ -11,12 +11,16 @@ from cuda_repros.system.errors import UserError
 from cuda_repros.triage.subject import Subject
 
 
-def gpu_target(subject: Subject, wish: str | None) -> Architecture | None:
-    """The GPU named by --arch, or else the first one here, where that can matter."""
+def named_target(wish: str | None) -> Architecture | None:
     try:
-        named = parse_architecture(wish) if wish else None
+        return parse_architecture(wish) if wish else None
     except ValueError as error:
         raise UserError(str(error)) from error
+
+
+def gpu_target(subject: Subject, wish: str | None) -> Architecture | None:
+    """The GPU named by --arch, or else the first one here, where that can matter."""
+    named = named_target(wish)
     if not subject.is_program and (named or _names_a_target(subject)):
         return named
     # After a boot, the first user of the driver makes its devices, which a confined one cannot.

@@ -1,26 +1,28 @@
 """Tries the user's file under one compiler: builds it and, if it is a program, runs it."""
 
+import contextlib
 import functools
 import os
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
-from cuda_repros.engine.programs import judge_execution, observe
+from cuda_repros.engine.programs import execute, judge_execution
 from cuda_repros.model import flags as nvcc
-from cuda_repros.model.flags import with_phase
 from cuda_repros.model.pack import PROGRAM_CELLS, BuildOutcome, Cell, Role
 from cuda_repros.model.results import Execution, Observation
 from cuda_repros.system.files import scratch_folder
+from cuda_repros.toolchain.cache import Step
 from cuda_repros.toolchain.compiler import Compiler
 from cuda_repros.triage.subject import Subject, encoded
 
 SOURCE = "subject.cu"
-PROGRAM = "program"
+_PROGRAM = "program"
 RUN = "run"  # The stage of a failure that shows when the program runs.
 OUTPUT_CHECK = "output"
 CONFINED = "A program can write only in the folder where it starts, and in TMPDIR."
@@ -40,7 +42,6 @@ int main() {
 }
 """
 CANARY_SECONDS = 60
-_BUILT = BuildOutcome("ok")
 _OUTCOMES = {"ok": "pass", "pass": "pass", "failed": "fail", "fail": "fail"}
 _MISSING_HEADER = re.compile(r"No such file or directory|file not found")
 
@@ -48,7 +49,7 @@ _MISSING_HEADER = re.compile(r"No such file or directory|file not found")
 class Trial(msgspec.Struct, frozen=True):
     """How a cell's build ended and, if there was a program to run, what was observed."""
 
-    build: BuildOutcome = _BUILT
+    build: BuildOutcome = BuildOutcome("ok")
     run: Observation | None = None
     cpu_seconds: float = 0.0  # Of the build.
 
@@ -80,6 +81,10 @@ class Trial(msgspec.Struct, frozen=True):
         return run.stdout + run.stderr if run else self.build.output
 
     @property
+    def used_gpu(self) -> bool:
+        return bool(self.execution and self.execution.driver == "loaded")
+
+    @property
     def prints_wrongly(self) -> bool:
         return bool(self.run and any(one.check == OUTPUT_CHECK for one in self.run.failures))
 
@@ -108,22 +113,6 @@ def gist(signature: str) -> str:
     )
 
 
-def try_subject(subject: Subject, compiler: Compiler, seconds: float = DEFAULT_SECONDS) -> Trial:
-    """For other flags, pass `subject.with_flags(...)`. A program passes by its exit status."""
-    with scratch_folder() as scratch:
-        return try_in(Path(scratch), subject, compiler, seconds)
-
-
-def try_in(folder: Path, subject: Subject, compiler: Compiler, seconds: float) -> Trial:
-    """As `try_subject`, leaving the products in `folder`."""
-    built = build_in(folder, subject, compiler)
-    if built.outcome != "pass" or not (folder / PROGRAM).exists():
-        return built
-    run = run_built(folder, compiler, seconds)
-    canary = observe_canary(gpu_canary(subject), compiler) if run.driver == "loaded" else None
-    return replace(built, run=judge_execution(run, canary))
-
-
 def program_cell(
     version: str, flags: Sequence[str], role: Role, seconds: float = DEFAULT_SECONDS
 ) -> Cell:
@@ -141,22 +130,54 @@ def program_cell(
     )
 
 
-def run_built(
-    folder: Path,
-    compiler: Compiler,
-    seconds: float,
-    launcher: Sequence[str] = (),
-    inside: Path | None = None,
-) -> Execution:
-    """`launcher` is a command's prefix. The program can write only `inside` that folder."""
-    libraries = [str(path) for path in compiler.toolkit.library_folders if path.name != "stubs"]
-    libraries += filter(None, [os.environ.get("LD_LIBRARY_PATH")])
-    cell = program_cell(compiler.toolkit.version, (), "subject", seconds)
-    cell.image, cell.launcher = str(folder / PROGRAM), tuple(launcher)
-    cell.env = {"LD_LIBRARY_PATH": os.pathsep.join(libraries)}
-    execution = observe(cell, inside).execution
-    assert execution
-    return execution
+@dataclass(frozen=True)
+class Build:
+    subject: Subject
+    compiler: Compiler
+    folder: Path  # With the products.
+    trial: Trial
+
+    @property
+    def program(self) -> Path:
+        return self.folder / _PROGRAM
+
+    @property
+    def can_run(self) -> bool:
+        return self.trial.outcome == "pass" and self.program.exists()
+
+    def run(self, seconds: float, *launcher: str, inside: Path | None = None) -> Execution:
+        """`launcher` is a command's prefix. The program can write only `inside` that folder."""
+        toolkit = self.compiler.toolkit
+        libraries = [str(path) for path in toolkit.library_folders if path.name != "stubs"]
+        libraries += filter(None, [os.environ.get("LD_LIBRARY_PATH")])
+        cell = program_cell(toolkit.version, (), "subject", seconds)
+        cell.image, cell.launcher = str(self.program), launcher
+        cell.env = {"LD_LIBRARY_PATH": os.pathsep.join(libraries)}
+        return execute(cell, inside)
+
+    def tried(self, seconds: float = DEFAULT_SECONDS) -> Trial:
+        """A program passes by its exit status."""
+        if not self.can_run:
+            return self.trial
+        run, canary = self.run(seconds), None
+        if run.driver == "loaded":
+            canary = observe_canary(gpu_canary(self.subject), self.compiler)
+        return replace(self.trial, run=judge_execution(run, canary))
+
+
+@contextlib.contextmanager
+def building(
+    subject: Subject, compiler: Compiler, cpu_seconds: int = COMPILE_SECONDS
+) -> Iterator[Build]:
+    """In a private folder, which lasts for the block."""
+    with scratch_folder() as scratch:
+        folder = Path(scratch)
+        yield Build(subject, compiler, folder, _build_in(folder, subject, compiler, cpu_seconds))
+
+
+def build_only(subject: Subject, compiler: Compiler, cpu_seconds: int = COMPILE_SECONDS) -> Trial:
+    with building(subject, compiler, cpu_seconds) as build:
+        return build.trial
 
 
 def gpu_canary(subject: Subject) -> Subject:
@@ -168,48 +189,37 @@ def gpu_canary(subject: Subject) -> Subject:
 
 @functools.cache
 def observe_canary(canary: Subject, compiler: Compiler) -> Observation:
-    with scratch_folder() as scratch:
-        built = build_in(Path(scratch), canary, compiler)
-        if built.outcome != "pass":
-            return Observation("skipped", built.signature)
-        return judge_execution(run_built(Path(scratch), compiler, CANARY_SECONDS))
+    with building(canary, compiler) as build:
+        if not build.can_run:
+            return Observation("skipped", build.trial.signature)
+        return judge_execution(build.run(CANARY_SECONDS))
 
 
 def build_arguments(subject: Subject) -> tuple[str, ...]:
     """The subject's flags, with the phase that it is judged by where they name none."""
-    if subject.is_program:
+    if subject.is_program or nvcc.only(subject.flags, nvcc.PHASE):
         return subject.flags
-    flags = with_phase(subject.flags)
-    linked = flags != subject.flags and nvcc.links_device_code(flags)
-    return (*subject.flags, "-dlink") if linked else flags
+    return (*subject.flags, "-dlink" if nvcc.links_device_code(subject.flags) else "-c")
 
 
-def build_in(
-    folder: Path, subject: Subject, compiler: Compiler, cpu_seconds: int = COMPILE_SECONDS
-) -> Trial:
-    """Builds in an empty private folder; a program is left there as PROGRAM."""
+def _build_in(folder: Path, subject: Subject, compiler: Compiler, cpu_seconds: int) -> Trial:
     stage = Staging(folder, subject)
-    output = ("-o", PROGRAM) if subject.is_program else ()
+    output = ("-o", _PROGRAM) if subject.is_program else ()
     arguments = [SOURCE, *stage.arguments(build_arguments(subject)), *output]
     step = compiler.run(arguments, folder, cpu_seconds=cpu_seconds)
     if output and re.search(r"undefined reference to `main'", step.outcome.output):
         # Its `main` is in an #if that these flags leave out.
-        return build_in(folder, subject.with_flags((*subject.flags, "-c")), compiler, cpu_seconds)
-    return judge_build(step.outcome, stage.restore(step.outcome.output), step.cpu_seconds)
+        return _build_in(folder, subject.with_flags((*subject.flags, "-c")), compiler, cpu_seconds)
+    return judge_build(step, stage.restore(step.outcome.output))
 
 
-def build_only(subject: Subject, compiler: Compiler, cpu_seconds: int = COMPILE_SECONDS) -> Trial:
-    with scratch_folder() as scratch:
-        return build_in(Path(scratch), subject, compiler, cpu_seconds)
-
-
-def judge_build(outcome: BuildOutcome, output: str, cpu_seconds: float) -> Trial:
-    if outcome.status == "ok":
-        return Trial(cpu_seconds=cpu_seconds)
-    lacks_header = outcome.stage == "preprocessor" and _MISSING_HEADER.search(outcome.summary)
-    fails = outcome.status == "failed" and not lacks_header and "cannot find -l" not in output
-    build = replace(outcome, status="failed" if fails else "skipped", output=output)
-    return Trial(build, None, cpu_seconds)
+def judge_build(step: Step, output: str) -> Trial:
+    outcome = step.outcome
+    if outcome.status != "ok":
+        lacks_header = outcome.stage == "preprocessor" and _MISSING_HEADER.search(outcome.summary)
+        fails = outcome.status == "failed" and not lacks_header and "cannot find -l" not in output
+        outcome = replace(outcome, status="failed" if fails else "skipped", output=output)
+    return Trial(outcome, cpu_seconds=step.cpu_seconds)
 
 
 class Staging:

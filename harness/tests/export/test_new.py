@@ -1,5 +1,9 @@
+import signal
+
 import pytest
 
+from cuda_repros.export.scaffold import effect_of
+from cuda_repros.model.pack import BuildOutcome
 from support import build, cli, run_pack
 
 PROGRAM = """#include <cstdio>
@@ -59,7 +63,22 @@ def fails(catalogue, env):
 
 def test_a_program_that_does_not_build_is_a_compile_repro_without_a_gpu_too(tmp_path, no_gpu):
     source = "static_assert(__CUDACC_VER_MAJOR__ < 13);\nint main() { return cudaFree(0); }\n"
-    assert 'kind = "compile"' in new_from(tmp_path, source, "--toolkit", "12.6.85", env=no_gpu)
+    settings = new_from(tmp_path, source, "--toolkit", "12.6.85", env=no_gpu)
+    assert 'kind = "compile"' in settings
+    assert 'effect = "rejects-valid"' in settings
+
+
+@pytest.mark.parametrize(
+    ("summary", "ended_by", "effect"),
+    [
+        ("any words", signal.SIGXCPU, "hang"),
+        ("any words", signal.SIGSEGV, "crash"),
+        ("Internal Compiler Error (codegen)", 0, "crash"),
+        ('error: identifier "crashed" is undefined', 0, "rejects-valid"),
+    ],
+)
+def test_how_the_compiler_ended_tells_the_effect(summary, ended_by, effect):
+    assert effect_of(BuildOutcome("failed", "nvvm", summary, signal=ended_by)) == effect
 
 
 def test_a_program_that_does_not_link_is_still_linked(tmp_path, no_gpu):

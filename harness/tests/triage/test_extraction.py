@@ -4,12 +4,14 @@ import subprocess
 import pytest
 
 from cuda_repros.reduce.extraction.extract import NotExtractedError, extract
-from cuda_repros.reduce.extraction.signature import signature_of
+from cuda_repros.reduce.extraction.launches import Buffer, Launch
+from cuda_repros.reduce.extraction.replay import Replay
+from cuda_repros.reduce.extraction.signature import Parameter, signature_of
 from cuda_repros.reduce.extraction.zeroing import zeroed
 from cuda_repros.reduce.outline import Outline
 from cuda_repros.reduce.sides import find_sides
 from cuda_repros.triage import sanitizers, trial
-from cuda_repros.triage.bench import open_bench
+from cuda_repros.triage.bench import LiveBench
 from cuda_repros.triage.subject import Subject
 from support import ROOT
 
@@ -56,7 +58,7 @@ def case_of(tmp_path, monkeypatch):
     flags = ("-cudart", "none", "--no-device-link", "-Xlinker", str(library))
 
     def found(text):
-        with open_bench(Subject(tmp_path / "app.cu", text, flags), ["12.6.85"], "90") as bench:
+        with LiveBench(Subject(tmp_path / "app.cu", text, flags), ["12.6.85"], "90") as bench:
             return find_sides(bench, None, None, ["-Xlinker", "--defsym=fake_is_right=main"])
 
     return found
@@ -73,7 +75,8 @@ def test_the_launch_at_fault_is_replayed_with_the_data_that_it_needs(case_of):
     assert replay.bad.trial.output == "got 1087, want 1057\n"
     assert replay.good.trial.output == "got 1057, want 1057\n"
     faulting = replay.bad.holding(text, "-Xlinker", "--defsym=fake_has_error=main")
-    ran = trial.try_subject(faulting, replay.bad.compiler).execution
+    with trial.building(faulting, replay.bad.compiler) as build:
+        ran = build.run(60)
     assert (ran.status, ran.stdout) == (2, "")
 
 
@@ -81,7 +84,7 @@ def test_the_launch_at_fault_is_replayed_with_the_data_that_it_needs(case_of):
 def test_a_launch_is_replayed_on_a_real_gpu(tmp_path):
     planted = "#ifdef RIGHT\n#define READ(x) x\n#else\n#define READ(x) abs(x)\n#endif\n"
     text = planted + PROGRAM.replace("= in[at] * scale", "= READ(in[at]) * scale")
-    with open_bench(Subject(tmp_path / "app.cu", text, ()), ["default"]) as bench:
+    with LiveBench(Subject(tmp_path / "app.cu", text, ()), ["default"]) as bench:
         case = find_sides(bench, None, None, ["-DRIGHT"])
     replay = case.for_replay(extract(case, text, 60, 4)[1], 60)
     assert replay.bad.trial.output == "got 1087, want 1057\n"
@@ -113,6 +116,14 @@ def test_a_failure_that_no_one_element_causes_is_left_whole(case_of):
 )
 def test_a_kernels_signature(symbol, source, name, parameters):
     assert signature_of(symbol, Outline(source), 2) == (name, parameters)
+
+
+def test_no_array_of_a_replay_hides_its_kernel():
+    buffer = Buffer("", 4096, 4, bytes(4), bytes(4))
+    pointer = list(buffer.address.to_bytes(8, "little"))
+    launch = Launch(0, "", (1, 1, 1), (1, 1, 1), 0, [pointer], [buffer])
+    replay = Replay(launch, "sum<int>", [Parameter("int*", "d_sum")], launch)
+    assert "sum<int><<<1, 1>>>(d_sum2);" in replay.main(replay.arrays[0], 0, [bytes(4)])
 
 
 def test_zeroing_keeps_one_of_two_elements_that_can_stand_in_for_each_other():

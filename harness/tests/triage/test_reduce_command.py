@@ -12,9 +12,9 @@ from cuda_repros.reduce.output import Output, receipt_of
 from cuda_repros.reduce.run_oracle import RunOracle
 from cuda_repros.reduce.sides import find_sides
 from cuda_repros.system.files import cache_folder
-from cuda_repros.triage.bench import open_bench
+from cuda_repros.triage.bench import Configuration, LiveBench
 from cuda_repros.triage.subject import Subject, load_subject
-from cuda_repros.triage.trial import build_only, try_subject
+from cuda_repros.triage.trial import build_only
 from support import ROOT, cli
 
 OLD, NEW = "12.0.76", "13.2.51"
@@ -64,7 +64,7 @@ def test_an_interrupted_reduction_resumes_and_ends_on_the_same_bug(source, tmp_p
     assert not {"twice", "Idle", "word", "#include"} & set(text.replace(";", " ").split())
     assert result["lines"] == text.count("\n") <= 6
     assert source.read_bytes() == before
-    with open_bench(load_subject(output), [NEW]) as bench:
+    with LiveBench(load_subject(output), [NEW]) as bench:
         assert "bit-field in union" in build_only(bench.subject, bench.compiler(NEW)).signature
 
 
@@ -109,9 +109,9 @@ int main(int count, char**) {
 
 
 def test_wrong_code_may_not_drift(tmp_path):
-    with open_bench(Subject(tmp_path / "app.cu", WRONG, ()), [NEW], seconds=60) as bench:
-        oracle = RunOracle(find_sides(bench, None, None, ["-DRIGHT"]), WRONG, 60, 2, notes := [])
-    assert notes == []
+    with LiveBench(Subject(tmp_path / "app.cu", WRONG, ()), [NEW], seconds=60) as bench:
+        oracle = RunOracle(find_sides(bench, None, None, ["-DRIGHT"]), WRONG, 60, 2)
+    assert oracle.notes == []
     oracle.speed_up(WRONG)
     assert not oracle.quick(WRONG.replace("!= 42", "!= 0"))
     assert not oracle.quick(WRONG.replace("got %d", "another check: %d"))
@@ -155,7 +155,7 @@ def test_a_miscompiled_program_is_reduced_to_the_end(tmp_path):
     assert (result["ended"], result["stage"], result["resumed"]) == ("finished", "run", True)
     assert "twice" not in output.read_text()
     assert "0x1.234568p-140F" in output.read_text()
-    with open_bench(load_subject(output), [NEW]) as bench:
+    with LiveBench(load_subject(output), [NEW]) as bench:
         assert find_sides(bench, None, None, ["-DSHORT_LITERAL"]).bad.trial.stage == "run"
 
 
@@ -187,13 +187,13 @@ int main() {
 def test_every_kind_of_loop_gets_a_time_limit(tmp_path, version):
     bounded = with_bounded_loops(Subject(tmp_path / "app.cu", LOOPS, ("-ptx",)), 1)
     assert bounded.text.count("REDUCE_") == 5
-    with open_bench(bounded, [version]) as bench:
+    with LiveBench(bounded, [version]) as bench:
         assert build_only(bench.subject, bench.compiler(version)).outcome == "pass"
 
 
 @pytest.mark.gpu
 def test_a_loop_that_overruns_ends_by_itself(tmp_path):
     bounded = with_bounded_loops(Subject(tmp_path / "app.cu", LOOPS, ()), 0.05)
-    with open_bench(bounded, ["default"]) as bench:
-        trial = try_subject(bench.subject, bench.compiler(bench.versions[0]))
+    with LiveBench(bounded, ["default"]) as bench:
+        trial = bench.trial(Configuration(bench.versions[0], bench.subject.flags))
     assert (trial.outcome, trial.output) == ("pass", f"{OVERRAN}\n")

@@ -109,6 +109,7 @@ def test_a_pack_runs_with_no_toolkit_and_comes_back(source, tmp_path):
     pack.rename(moved)
     ran = call("env", "-i", "PATH=/usr/bin:/bin", moved / "run.sh")
     assert (ran.returncode, ran.stdout.splitlines()[0]) == (1, f"{NEW} fail: exit status 3")
+    (moved / "sweep.json").touch()  # As `--json > sweep.json` does. The first format had one.
     done, result = sweep(moved, [])
     assert (done.returncode, result["stage"]) == (1, "host-compiler")
 

@@ -1,5 +1,6 @@
 """Finds the element that the bad build gets wrong, and makes a program of its launch alone."""
 
+import contextlib
 import itertools
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -19,7 +20,7 @@ from cuda_repros.reduce.slicing import slice_of
 from cuda_repros.system.files import scratch_folder
 from cuda_repros.system.processes import in_parallel
 from cuda_repros.triage import sanitizers
-from cuda_repros.triage.trial import build_in, run_built
+from cuda_repros.triage.trial import Build, building
 
 _MOST_SUSPECTS = 32
 _MOST_REPLAYS = 3
@@ -56,8 +57,7 @@ class _Suspect:
 def extract(sides: Sides, text: str, timeout: float, jobs: int) -> tuple[str, str]:
     """The kernel's name, and a program that launches it once and exits with 1 on the bug."""
     assert sides.good
-    with scratch_folder() as scratch:
-        extractor = _Extractor(sides.bad, sides.good, Path(scratch), timeout, jobs)
+    with _Extractor(sides.bad, sides.good, timeout, jobs) as extractor:
         failure = NotExtractedError(
             "no one element that a kernel gets wrong makes the program fail"
         )
@@ -69,29 +69,28 @@ def extract(sides: Sides, text: str, timeout: float, jobs: int) -> tuple[str, st
         raise failure
 
 
-class _Extractor:
-    def __init__(self, bad: Side, good: Side, folder: Path, timeout: float, jobs: int) -> None:
-        self._bad, self._good, self._folder = bad, good, folder
-        self._timeout, self._jobs = timeout, jobs
+class _Extractor(contextlib.ExitStack):
+    def __init__(self, bad: Side, good: Side, timeout: float, jobs: int) -> None:
+        super().__init__()
+        self._bad, self._good, self._timeout, self._jobs = bad, good, timeout, jobs
         self._one_queue = sanitizers.one_queue(bad.subject)
 
     def culprits(self, text: str) -> Iterator[_Suspect]:
         """Builds may differ harmlessly, in rounding or padding. A culprit's wrong value, planted
         in the good build, is enough to make the program fail its own check."""
-        programs = self._build(
-            text, "the program does not build with its launches captured", CAPTURE_FLAGS
-        )
-        usual, right = self._captured(self._good, programs)
+        complaint = "the program does not build with its launches captured"
+        good, bad = self._build(text, complaint, *CAPTURE_FLAGS)
+        usual, right = self._captured(good)
         if usual.status != 0 or OVERRAN in usual.stdout:
             raise NotExtractedError("the program does not pass while its launches are captured")
-        wrong = self._captured(self._bad, programs)[1]
+        wrong = self._captured(bad)[1]
         suspects = list(itertools.islice(_suspects(Outline(text), right, wrong), _MOST_SUSPECTS))
         failure = self._bad.trial.execution
         assert failure
         telling = set(failure.stdout.splitlines()) - set(usual.stdout.splitlines())
 
         def is_culprit(suspect: _Suspect) -> bool:
-            run = self._run(self._good, programs, "env", suspect.planting)
+            run = self._run(good, suspect.planting)
             shows = failure.status != 0 or not telling.isdisjoint(run.stdout.splitlines())
             return run.status == failure.status and shows
 
@@ -102,19 +101,19 @@ class _Extractor:
     def replayed(self, text: str, suspect: _Suspect) -> str:
         replay, array = suspect.replay, suspect.replay.arrays[suspect.buffer]
         reading = _with_main(text, replay.main(array, suspect.index, None))
-        programs = self._build(reading, f"a new main cannot launch {replay.kernel}")
-        memcheck = sanitizers.tool_command("memcheck", self._good.subject, self._good.compiler)
+        good, bad = self._build(reading, f"a new main cannot launch {replay.kernel}")
+        memcheck = sanitizers.tool_command("memcheck", good)
         wrong_line = suspect.wrong_line
 
         def holds(contents: Sequence[bytes]) -> bool:
-            with tempfile.NamedTemporaryFile(dir=self._folder) as file:
+            with tempfile.NamedTemporaryFile(dir=good.folder) as file:
                 file.write(b"".join(contents))
                 file.flush()
-                given = ("env", f"{DATA_VARIABLE}={file.name}")
-                run = self._run(self._good, programs, *given, *memcheck)
+                given = f"{DATA_VARIABLE}={file.name}"
+                run = self._run(good, given, *memcheck)
                 if run.status != 0 or OVERRAN in run.stdout or sanitizers.read_finding(run):
                     return False
-                return wrong_line in self._run(self._bad, programs, *given).stdout.splitlines()
+                return wrong_line in self._run(bad, given).stdout.splitlines()
 
         contents = [one.buffer.before for one in replay.arrays]
         if not holds(contents):
@@ -124,27 +123,27 @@ class _Extractor:
             raise NotExtractedError(f"{replay.kernel} needs too much data to list")
         return _with_main(text, replay.main(array, suspect.index, contents))
 
-    def _build(self, text: str, complaint: str, flags: Sequence[str] = ()) -> dict[Side, Path]:
-        """Each side's folder. The good one always runs first, with its loops bounded."""
+    def _build(self, text: str, complaint: str, *flags: str) -> tuple[Build, Build]:
+        """The good one always runs first, with its loops bounded."""
 
-        def build(side: Side) -> Path:
-            folder, subject = Path(tempfile.mkdtemp(dir=self._folder)), side.holding(text, *flags)
+        def build(side: Side) -> Build:
+            subject = side.holding(text, *flags)
             if side is self._good:
                 subject = with_bounded_loops(subject, loop_seconds(side.trial))
-            if (built := build_in(folder, subject, side.compiler)).outcome != "pass":
-                raise NotExtractedError(f"{complaint} ({built.signature})")
-            return folder
+            if not (built := self.enter_context(building(subject, side.compiler))).can_run:
+                raise NotExtractedError(f"{complaint} ({built.trial.signature})")
+            return built
 
-        return dict(in_parallel(build, (self._good, self._bad), self._jobs))
+        builds = dict(in_parallel(build, (self._good, self._bad), self._jobs))
+        return builds[self._good], builds[self._bad]
 
-    def _run(self, side: Side, programs: dict[Side, Path], *prefix: str) -> Execution:
-        return run_built(programs[side], side.compiler, self._timeout, (*self._one_queue, *prefix))
+    def _run(self, build: Build, setting: str, *tool: str, inside: Path | None = None) -> Execution:
+        return build.run(self._timeout, *self._one_queue, "env", setting, *tool, inside=inside)
 
-    def _captured(self, side: Side, programs: dict[Side, Path]) -> tuple[Execution, list[Launch]]:
-        folder = Path(tempfile.mkdtemp(dir=self._folder))
-        prefix = (*self._one_queue, "env", f"REDUCE_CAPTURE={folder}")
-        run = run_built(programs[side], side.compiler, self._timeout, prefix, inside=folder)
-        return run, read_launches(folder)
+    def _captured(self, build: Build) -> tuple[Execution, list[Launch]]:
+        with scratch_folder() as scratch:
+            run = self._run(build, f"REDUCE_CAPTURE={scratch}", inside=Path(scratch))
+            return run, read_launches(Path(scratch))
 
 
 def _suspects(source: Outline, right: list[Launch], wrong: list[Launch]) -> Iterator[_Suspect]:

@@ -10,6 +10,7 @@ from cuda_repros.reduce.extraction.launches import Buffer, Launch
 from cuda_repros.reduce.extraction.signature import Parameter, spelt
 from cuda_repros.source.literals import CODES, FLOATS, literal, width_of
 from cuda_repros.source.program import Array, Main, Names
+from cuda_repros.source.tokens import words_in
 
 DATA_VARIABLE = "REDUCE_DATA"
 _FORMATS = {"I": "u", "l": "ld", "L": "lu", "q": "lld", "Q": "llu", "f": ".9g", "d": ".17g"}
@@ -40,7 +41,7 @@ class Replay:
         """`wrong` is the same launch in the bad build."""
         self.launch, self.kernel = launch, kernel
         self._given = list(zip(parameters, map(bytes, launch.arguments), strict=True))
-        self._names = Names([kernel, *(spelt(one.symbol) for one in launch.buffers)])
+        self._names = Names(words_in(" ".join([kernel, *(one.symbol for one in launch.buffers)])))
         self.wrong = launch.as_left_by(wrong)
         self.arrays = list(map(self._memory, launch.buffers, self.wrong))
         self._images = [self._names.new(f"{one.name}_words") for one in parameters]
