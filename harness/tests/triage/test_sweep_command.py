@@ -140,6 +140,17 @@ def test_a_pack_harms_no_file_and_takes_no_other_packs_results(source, tmp_path)
     assert "from another pack" in cli("sweep", pack).stderr
 
 
+def test_a_toolkit_that_cannot_run_here_stands_for_no_other(source, tmp_path, no_gpu):
+    """Its program prints what the older one's miscompiled program does."""
+    path = source(
+        "#include <stdio.h>\nint main() {\n#if __CUDACC_VER_MAJOR__ > 12\ncudaFree(0);\n#endif\n"
+        '#ifdef __OPTIMIZE__\nputs("sum 0");\n#else\nputs("sum 60");\n#endif\n}'
+    )
+    sweep(path, [MIDDLE, NEW], "--pack", tmp_path / "pack", "--", "-O1")
+    call(tmp_path / "pack/run.sh", env=no_gpu)
+    assert outcomes(sweep(tmp_path / "pack", [])[1]) == {MIDDLE: "fail", NEW: "skipped"}
+
+
 @pytest.mark.gpu
 def test_wrong_code_is_traced_to_its_stage():
     _, result = sweep(BURIED / "radio.cu", ["default"], "--", f"-I{BURIED / 'include'}")

@@ -39,14 +39,16 @@ Observation ProcessExecutor::run(const Cell& cell, const Tool& tool) {
     if (cell.tool.empty()) canaries_[cell.toolkit] = seen;
     return judge_execution(execution, &seen);  // Its failure is the machine's, and no finding.
   }
-  if (cell.role == "subject") {
+  const auto canary = canaries_.try_emplace(cell.toolkit, Observation::skipped("it did not run"));
+  Observation seen = judge_execution(execution, &canary.first->second);
+  // A run that counts for nothing must not stand for the next toolkit's.
+  if (cell.role == "subject" && seen.ran()) {
     subject_is_like_the_last_ =
         subject_ && subject_->status == execution.status && subject_->output == execution.output;
     subject_ = execution;
     subject_toolkit_ = cell.toolkit;
   }
-  const auto canary = canaries_.try_emplace(cell.toolkit, Observation::skipped("it did not run"));
-  return judge_execution(execution, &canary.first->second);
+  return seen;
 }
 
 void observe_program(const fs::path& cell, const fs::path& observation) {
