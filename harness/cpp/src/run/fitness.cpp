@@ -22,8 +22,7 @@ Fitness::Fitness(const Pack& pack, const RunOptions& options)
 
 std::string Fitness::problem_before(const std::vector<Cell>& cells, const Machine& machine,
                                     std::size_t gpus_in_baseline) const {
-  const std::size_t wanted =
-      std::max<std::size_t>(std::max(options_->expect_gpus, 0), gpus_in_baseline);
+  const std::size_t wanted = std::max<std::size_t>(options_->expect_gpus, gpus_in_baseline);
   const bool none = machine.gpus.empty() && !options_->no_gpu;
   std::string problem;
   if (machine.hardware && !machine.problem.empty()) {
