@@ -124,5 +124,9 @@ class Cache:
                 step = msgspec.structs.replace(
                     step, headers=self.store(msgspec.json.encode(stamps))
                 )
-            _add(self._steps / key, msgspec.json.encode(step))
+            self.keep(key, step)
+        return step
+
+    def keep(self, key: str, step: Step) -> Step:
+        _add(self._steps / key, msgspec.json.encode(step))
         return step
