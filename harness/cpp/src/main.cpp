@@ -62,6 +62,8 @@ void add_run_options(CLI::App& command, RunOptions& options, bool& everything) {
       ->envname("CUDA_REPROS_ALL");
   command.add_flag("--no-gpu", options.no_gpu, "Judge only what needs no GPU")
       ->envname("CUDA_REPROS_NO_GPU");
+  command.add_flag("--interpret", options.interpret, "Run kernels in the interpreter, on no GPU")
+      ->envname("CUDA_REPROS_INTERPRET");
   command.add_flag("--require-gpu", options.require_gpu, "Fail if no GPU is tested")
       ->envname("CUDA_REPROS_REQUIRE_GPU");
   command.add_flag("--strict", options.strict, "`fixed` is a finding too")
@@ -112,6 +114,8 @@ int dispatch(int argc, char** argv) {
   run->add_flag("--json", options.json, "Print the results file's lines");
   run->add_option("--driver", options.driver, driver_help);
   add_run_options(*run, options, everything);
+  run->add_option("--arch", options.architectures, "Interpret only this, such as sm_80. Repeats")
+      ->needs("--interpret");
 
   DoctorOptions wishes;
   CLI::App* doctor = command("doctor", "Describe this machine, and say what is wrong with it",

@@ -62,7 +62,7 @@ class Verdicts : public testing::Test {
     measured.versions["toolkit"] = {
         {{12, 0}, {12, 1}}, {{12, 4}, {12, 5}}, {{13, 4}, {13, 5}}, {{13, 5}, {13, 6}}};
     bug.measured = {measured};
-    expectations["bug"] = {bug};
+    expectations["bug"] = {Layer(bug)};
     cell.repro = "bug";
     cell.target = "sm_90";
     cell.toolkit = "12.4.131";
@@ -121,7 +121,7 @@ TEST_F(Verdicts, AFailingControlMakesItAnotherBug) {
 TEST_F(Verdicts, ASitesLayerComesFirst) {
   Expectation fixed_here;
   fixed_here.measured = {Conditions{}};
-  expectations["bug"].insert(expectations["bug"].begin(), fixed_here);
+  expectations["bug"].insert(expectations["bug"].begin(), Layer(fixed_here));
   EXPECT_EQ(verdict_on(gives("24")), Verdict::regressed);
 }
 

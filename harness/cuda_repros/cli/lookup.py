@@ -41,7 +41,7 @@ def show(
     catalogue: options.Catalogues = None,
     json: options.Json = False,
 ) -> None:
-    """Show a bug: the versions affected, those untested, and an #if for its workaround."""
+    """Show a bug: the versions and architectures affected, and an #if for its workaround."""
     from cuda_repros.lookup.history import load_history
     from cuda_repros.lookup.listing import details, repro_text
     from cuda_repros.model.catalogue import load_catalogue
@@ -63,6 +63,9 @@ def advise(
         typer.Option("--from", metavar="VERSION", help="Today's toolkit (12.4) or driver (580)."),
     ],
     destination: Annotated[str, typer.Option("--to", metavar="VERSION", help="The next one.")],
+    arch: Annotated[
+        str | None, typer.Option(metavar="sm_NN", help="Only for the code of this architecture.")
+    ] = None,
     only: options.Only = None,
     catalogue: options.Catalogues = None,
     json: options.Json = False,
@@ -70,10 +73,15 @@ def advise(
     """Name the bugs that another toolkit or driver adds, fixes and keeps, wrong answers first."""
     from cuda_repros.lookup import advice
     from cuda_repros.lookup.history import load_history
+    from cuda_repros.model.architectures import parse_architecture
     from cuda_repros.model.catalogue import load_catalogue
 
+    try:
+        architecture = None if arch is None else parse_architecture(arch)
+    except ValueError as error:
+        raise UserError(f"--arch: {error}") from error
     histories = list(map(load_history, load_catalogue(catalogue or (), only or ())))
-    given = advice.advise(histories, source, destination)
+    given = advice.advise(histories, source, destination, architecture)
     if json:
         options.print_json(given)
     else:

@@ -71,7 +71,18 @@ def run(
     baseline: options.Baseline = None,
     driver: options.Driver = None,
     require_gpu: Annotated[bool, typer.Option("--require-gpu", help="Fail with no GPU.")] = False,
-    no_gpu: Annotated[bool, typer.Option("--no-gpu", help="Judge only what needs no GPU.")] = False,
+    no_gpu: Annotated[
+        bool,
+        typer.Option("--no-gpu", envvar="CUDA_REPROS_NO_GPU", help="Judge only what needs no GPU."),
+    ] = False,
+    interpret: Annotated[
+        bool,
+        typer.Option(
+            "--interpret",
+            envvar="CUDA_REPROS_INTERPRET",
+            help="Run kernels in the interpreter, on no GPU. --arch says for which.",
+        ),
+    ] = False,
     expect_gpus: options.ExpectGpus = None,
     strict: Annotated[bool, typer.Option("--strict", help="`fixed` is a finding too.")] = False,
     no_faults: options.NoFaults = False,
@@ -82,9 +93,15 @@ def run(
 ) -> None:
     """Run a pack on this machine's GPUs and judge every cell."""
     from cuda_repros.engine import launch
+    from cuda_repros.engine.interpreting import named_to_interpret
     from cuda_repros.engine.pipeline import BuildRequest
+    from cuda_repros.model.matrix import NATIVE
 
-    request = BuildRequest(**wishes)
+    request = BuildRequest(**wishes, standby=interpret or no_gpu)
+    by_name = interpret and NATIVE not in map(str.lower, request.targets)
+    architectures = named_to_interpret(request.targets) if by_name else []
+    if architectures:
+        del wishes["targets"]  # They choose among a pack's.
     if pack and wishes.keys() & {"matrix", "toolkits", "hosts", "targets", "flags"}:
         raise UserError("a pack is already built: --pack takes no toolkit, matrix or nvcc flags")
     given = {
@@ -97,6 +114,8 @@ def run(
         "cell": cell,
         "require-gpu": require_gpu,
         "no-gpu": no_gpu,
+        "interpret": interpret,
+        "arch": architectures,
         "expect-gpus": expect_gpus,
         "strict": strict,
         "no-faults": no_faults,

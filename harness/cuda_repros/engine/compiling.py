@@ -10,7 +10,6 @@ from cuda_repros.engine.harness import Harness
 from cuda_repros.engine.images import ImageBuilder
 from cuda_repros.engine.oracles import Oracle
 from cuda_repros.engine.plan import PlannedCell
-from cuda_repros.engine.pruning import prune
 from cuda_repros.model.kinds import Product
 from cuda_repros.system.words import counted
 from cuda_repros.toolchain.cache import Cache, Step
@@ -50,7 +49,6 @@ class Compiling:
             oracle.instruct(cell, self._oracles[oracle])
             if cell.image and planned.recipe.traits.needs_runtime:
                 cell.runtime = runtime(planned.compiler.toolkit)
-        prune()
         steps = (*self._oracles.values(), *self._images.steps.values())
         return sum(step.cpu_seconds for step in steps)
 

@@ -10,6 +10,7 @@ import msgspec
 
 from cuda_repros.engine.harness import Harness
 from cuda_repros.model.architectures import Architecture, parse_architecture
+from cuda_repros.model.kinds import DEVICE_ROUTES
 from cuda_repros.model.results import CellResult, Driver, Gpu, Results, Verdict
 from cuda_repros.system.errors import UserError
 from cuda_repros.toolchain.cache import Cache
@@ -72,7 +73,12 @@ class Comparison(msgspec.Struct):
 
 def compare_cells(old: Results, new: Results) -> Comparison:
     sides = [
-        {"gpus": one.run.gpus, "compilers": one.run.compilers, "rows": list(map(_row, one.cells))}
+        {
+            "gpus": one.run.gpus,
+            "compilers": one.run.compilers,
+            "driver": one.run.driver.cuda,
+            "rows": list(map(_row, one.cells)),
+        }
         for one in (old, new)
     ]
     request = msgspec.json.Encoder().encode_lines(sides)
@@ -88,7 +94,7 @@ def _row(cell: CellResult) -> tuple[object, ...]:
         for failure in cell.observation.failures
     ]
     place = (cell.toolkit, cell.host, cell.arch, cell.gpu, cell.device_dependent)
-    return test, *place, cell.verdict, failures, cell.fails_run
+    return test, *place, cell.verdict, failures, cell.fails_run, cell.route in DEVICE_ROUTES
 
 
 def judge(

@@ -13,16 +13,19 @@ import msgspec
 from cuda_repros.engine.cases import Case, case_of
 from cuda_repros.engine.compiling import Compiling
 from cuda_repros.engine.harness import Harness
+from cuda_repros.engine.interpreting import disassemble_images, interpretable, named_to_interpret
 from cuda_repros.engine.lineup import Lineup, line_up, line_up_for_jit
 from cuda_repros.engine.native import Machine, probe_machine
 from cuda_repros.engine.pack_files import check_destination
 from cuda_repros.engine.pack_writer import write_pack
 from cuda_repros.engine.plan import REFERENCE_ARCHITECTURE, PlannedCell, Planner
+from cuda_repros.engine.pruning import prune
 from cuda_repros.engine.vetting import site_files, vet_expectations
 from cuda_repros.model.architectures import Architecture, parse_architecture
 from cuda_repros.model.catalogue import Repro, find_repros, load_catalogue
 from cuda_repros.model.expectations import own_layers, site_layers
 from cuda_repros.model.flags import check_flags
+from cuda_repros.model.kinds import INTERPRETED
 from cuda_repros.model.matrix import DEFAULT, NATIVE, Matrix, load_matrix
 from cuda_repros.model.pack import PROGRAM, Manifest, read_manifest
 from cuda_repros.model.versions import Version, parse_version
@@ -47,6 +50,7 @@ class BuildRequest:
     expected: Sequence[Path] = ()
     flags: Sequence[str] = ()
     portable: bool = False  # For machines with an older glibc than this one.
+    standby: bool = True  # Whether a pack for a GPU must also be able to do without it.
     shard: str = "1/1"
     jobs: int | None = None
 
@@ -93,9 +97,14 @@ def build_pack(request: BuildRequest, folder: Path) -> BuiltPack:
         vet_expectations(program, files)
         lineups.append(line_up_for_jit(toolkits, matrix, request.flags, cache, driver))
         targets = _targets(matrix, machine)
-        cells = _plan(lineups, targets or [REFERENCE_ARCHITECTURE], request.flags, cases)
+        built_for = targets or [REFERENCE_ARCHITECTURE]
+        gpu_suffices = targets and not request.standby and INTERPRETED not in matrix.routes
+        standby = [] if gpu_suffices else interpretable(built_for)
+        cells = _plan(lineups, built_for, standby, request.flags, cases)
         compiling.start_images(cells)
         seconds = compiling.finish(cells)
+    seconds += disassemble_images([cell.cell for cell in cells], cache, request.jobs)
+    prune()
     planned = {cell.case.id for cell in cells}
     manifest = Manifest(
         matrix=Path(request.matrix).stem,
@@ -138,6 +147,7 @@ def _matrix_for(request: BuildRequest) -> Matrix:
         fields.update((axis, tuple(values)) for axis, values in given.items() if values)
         if request.portable and not request.hosts and fields["hosts"] == (DEFAULT,):
             fields["hosts"] = (_PORTABLE_HOST,)
+        named_to_interpret(fields["interpreted"])
         return Matrix(**fields)
     except ValueError as error:
         raise UserError(str(error)) from error
@@ -166,6 +176,7 @@ def _targets(matrix: Matrix, machine: Callable[[], Machine]) -> list[Architectur
 def _plan(
     lineups: Sequence[Lineup],
     targets: Sequence[Architecture],
+    standby: Sequence[Architecture],
     user_flags: Sequence[str],
     cases: Sequence[Case],
 ) -> list[PlannedCell]:
@@ -175,7 +186,7 @@ def _plan(
             versions = ", ".join(compiler.toolkit.version for compiler in compilers)
             raise UserError(f"{target} is not an architecture that nvcc {versions} supports")
     planners = [
-        (Planner(lineup.matrix, targets, tuple(user_flags), lineup.unusable), compiler)
+        (Planner(lineup.matrix, targets, tuple(user_flags), lineup.unusable, standby), compiler)
         for lineup in lineups
         for compiler in lineup.compilers
     ]

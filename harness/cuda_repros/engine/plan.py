@@ -9,6 +9,7 @@ from cuda_repros.engine.cases import Case
 from cuda_repros.model.architectures import Architecture, parse_architecture
 from cuda_repros.model.catalogue import Recipe
 from cuda_repros.model.flags import STANDARD, only
+from cuda_repros.model.kinds import INTERPRETED
 from cuda_repros.model.matrix import CONTROL, DEFAULT, OPT_IN_FLAG_SETS, Matrix
 from cuda_repros.model.pack import BuildOutcome, Cell
 from cuda_repros.model.versions import Range, parse_range
@@ -17,6 +18,7 @@ from cuda_repros.toolchain.compiler import Compiler, Order
 # Where no GPU takes part, every machine builds the same cell, so its measurement holds for all.
 REFERENCE_ARCHITECTURE = Architecture(90)
 _TOOL_DEADLINE = 60
+_USER = "+user"
 
 
 @dataclass(slots=True)
@@ -41,6 +43,7 @@ class Planner:
     targets: Sequence[Architecture]
     user_flags: tuple[str, ...] = ()
     unusable: dict[Compiler, str] = field(default_factory=dict)
+    standby: Sequence[Architecture] = ()  # Targets that are interpreted in place of their GPU.
 
     def cells(self, case: Case, compiler: Compiler) -> Iterator[PlannedCell]:
         for shape, recipe in case.shapes.items():
@@ -57,6 +60,26 @@ class Planner:
                         yield skipped
                     else:
                         yield from self._flag_sweep(site, runnable)
+            if recipe.can_be_interpreted and {"sass", INTERPRETED} & {*self.matrix.routes}:
+                yield from self._interpreted(case, shape, compiler)
+
+    def _interpreted(self, case: Case, shape: str, compiler: Compiler) -> Iterator[PlannedCell]:
+        recipe = case.shapes[shape]
+        named = set(map(parse_architecture, self.matrix.interpreted))
+        wanted = named.union(self.standby)
+        if recipe.architectures:
+            wanted &= set(map(parse_architecture, recipe.architectures))
+        on_gpu = self._architectures(recipe, compiler)[0] if "sass" in self.matrix.routes else []
+        for arch in self._buildable(recipe, compiler, sorted(wanted))[0]:
+            site = _Site(case, shape, recipe, compiler, arch, INTERPRETED, self.user_flags)
+            for planned in self._flag_sweep(site, runnable=True):
+                cell = planned.cell
+                plain = cell.flags.removesuffix(_USER) in (DEFAULT, CONTROL)
+                cell.standby = not (plain and arch in named)
+                if arch not in on_gpu or not self._can_run(arch, "sass"):
+                    cell.runs_on = (0, 0)  # The pack has no `sass` cell that could replace it.
+                if not cell.standby or arch in self.standby:
+                    yield planned
 
     def _flag_sweep(self, site: "_Site", runnable: bool) -> Iterator[PlannedCell]:
         recipe, control = site.recipe, ""
@@ -75,11 +98,19 @@ class Planner:
 
     def _architectures(self, recipe: Recipe, compiler: Compiler) -> tuple[list[Architecture], str]:
         """What to build for; or one architecture, with the reason why nothing can be built."""
-        toolkit = compiler.toolkit
         wanted = list(self.targets if recipe.needs_gpu else [REFERENCE_ARCHITECTURE])
         if "arch" in recipe.swept:
             wanted += [*self.targets, *map(parse_architecture, self.matrix.architectures)]
         wanted = sorted(set(map(parse_architecture, recipe.architectures)) or set(wanted))
+        supported, obstacle = self._buildable(recipe, compiler, wanted)
+        if not obstacle:
+            return supported, ""
+        return [next((arch for arch in wanted if arch in self.targets), wanted[0])], obstacle
+
+    def _buildable(
+        self, recipe: Recipe, compiler: Compiler, wanted: Sequence[Architecture]
+    ) -> tuple[list[Architecture], str]:
+        toolkit = compiler.toolkit
         least = parse_architecture(recipe.requires.capability)
         capable = [arch for arch in wanted if arch.capability >= least.capability]
         if not capable and not recipe.needs_gpu:
@@ -95,7 +126,7 @@ class Planner:
             obstacle = f"nvcc {toolkit.version} does not support {capable[0]}"
         else:
             return supported, ""
-        return [next((arch for arch in wanted if arch in self.targets), wanted[0])], obstacle
+        return [], obstacle
 
     def _routes(self, recipe: Recipe, arch: Architecture) -> list[str]:
         if recipe.traits.own_route:
@@ -136,7 +167,7 @@ class _Site:
             flags = (*flags, "-std=c++17")
         # Nothing was measured under the user's flags, so these cells must not pass for measured.
         if self.user_flags:
-            flag_set += "+user"
+            flag_set += _USER
         name = f"{self.case.id}:{self.shape}" if self.shape else self.case.id
         cell = Cell(
             id=f"{name}/{toolkit.version}/{host.name}/{self.arch}/{flag_set}/{self.route}",

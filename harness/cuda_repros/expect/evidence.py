@@ -36,7 +36,9 @@ def weigh(runs: Sequence[Results], repros: Mapping[str, Repro], *, ignore_others
         finished = results.complete
         for cell in results.cells:
             repro = repros.get(cell.repro)
-            if cell.observation.status == "skipped" or (ignore_others and repro is None):
+            if "skipped" in (cell.observation.status, cell.verdict) or (
+                ignore_others and repro is None
+            ):
                 continue
             if cell.verdict == "error" or cell.observation.status == "error":
                 evidence.left_out["error"].add(cell.id)
@@ -48,7 +50,9 @@ def weigh(runs: Sequence[Results], repros: Mapping[str, Repro], *, ignore_others
                 doubt = _doubt(cell, controls.get((cell.control, cell.gpu)), finished)
                 point = point_of(cell)
                 seen[repro.id, point].append((cell, doubt))
-                for check, gots in _values_by_check(cell).items() if not doubt else ():
+                if doubt or cell.interpreted:
+                    continue  # Two interpreters that differ must not loosen a GPU's signature.
+                for check, gots in _values_by_check(cell).items():
                     key = (repro.id, check, point, results.run.node, cell.gpu)
                     if values.setdefault(key, gots) != gots:
                         evidence.unsteady[repro.id].add(check)

@@ -16,6 +16,7 @@ from cuda_repros.model.conditions import (
     parse_driver,
 )
 from cuda_repros.model.expectations import Expectation
+from cuda_repros.model.kinds import INTERPRETED
 from cuda_repros.model.matrix import DEFAULT
 from cuda_repros.model.results import CellResult
 from cuda_repros.model.versions import Range, Version, parse_version
@@ -34,6 +35,10 @@ class Point(NamedTuple):
     driver: str  # A DriverVersion: one axis, since a release has one CUDA version.
     tool_version: str
     compiler: str = NVCC
+
+    @property
+    def interpreted(self) -> bool:
+        return self.route == INTERPRETED
 
 
 AXES = Point._fields
@@ -78,7 +83,9 @@ def in_order(axis: str, values: Iterable[str]) -> list[str]:
         return sorted(values, key=_age)
     if axis in ("arch", "target"):
         return sorted(values, key=lambda value: (len(value.rstrip("af")), value))
-    return sorted(values, key=lambda value: (value not in (DEFAULT, "sass"), value))
+    return sorted(
+        values, key=lambda value: (value not in (DEFAULT, "sass"), value == INTERPRETED, value)
+    )
 
 
 def conditions_of(axes: Mapping[str, Sequence[str]]) -> Conditions:
@@ -100,6 +107,10 @@ def exact_axes(block: Conditions) -> Box | None:
     for axis in ("arch", "target", "compiler"):
         axes[axis] = list(map(str, plain[axis]))
     return {axis: axes.get(axis, [""]) for axis in AXES}
+
+
+def box_of(point: Point) -> Box:
+    return {axis: [value] for axis, value in zip(AXES, point, strict=True)}
 
 
 def points_in(box: Box) -> list[Point]:

@@ -2,15 +2,24 @@
 
 from collections.abc import Collection, Sequence
 
+import msgspec
+
 from cuda_repros.model.expectations import Signature
-from cuda_repros.model.results import Failure
+
+Unexplained = set[tuple[bool, str, str]]  # Whether it was interpreted, the check, and what it got.
 
 
-def new_signatures(unexplained: Sequence[Failure], unsteady: Collection[str]) -> list[Signature]:
+def with_new_signatures(
+    old: Sequence[Signature], unexplained: Unexplained, unsteady: Collection[str]
+) -> list[Signature]:
     """Literal values; or the check alone, where its values are unsteady."""
-    added = []
-    for check, got in sorted({(failure.check, failure.got) for failure in unexplained}):
-        signature = Signature(check) if check in unsteady else Signature(check, got)
-        if signature not in added:
-            added.append(signature)
-    return added
+    signatures = list(old)
+    for interpreted, check, got in sorted(unexplained):
+        plain = Signature(check) if check in unsteady and not interpreted else Signature(check, got)
+        marked = msgspec.structs.replace(plain, interpreted=True)
+        if plain in signatures or Signature(check) in signatures:
+            continue
+        if marked in signatures:  # A GPU has now shown it too.
+            signatures.remove(marked)
+        signatures.append(marked if interpreted else plain)
+    return signatures

@@ -1,5 +1,6 @@
 """Works out each repro's new expectation, and has the harness confirm it."""
 
+import contextlib
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,19 +12,22 @@ from cuda_repros.engine import native
 from cuda_repros.expect.drivers import differing_lanes, driver_bound_lanes, lane_of, superseded
 from cuda_repros.expect.evidence import Evidence, Sightings
 from cuda_repros.expect.folder import Change, Record, draft_folder
+from cuda_repros.expect.interpreted import settled_by_gpus, split, with_interpreted
 from cuda_repros.expect.measurements import (
     Measurements,
     Point,
+    box_of,
     measured_boxes,
     narrowed,
     read_measurements,
 )
 from cuda_repros.expect.rules import fit_rules
-from cuda_repros.expect.signatures import new_signatures
+from cuda_repros.expect.signatures import Unexplained, with_new_signatures
 from cuda_repros.model.catalogue import Repro
 from cuda_repros.model.conditions import Conditions, parse_driver
 from cuda_repros.model.expectations import Expectation, load_expectation
-from cuda_repros.model.results import CellResult, Failure, Observation
+from cuda_repros.model.kinds import INTERPRETED
+from cuda_repros.model.results import CellResult, Observation
 from cuda_repros.model.versions import Range, parse_version
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.files import scratch_folder
@@ -43,6 +47,7 @@ class _Update:
     sightings: Sightings
     unsteady: Collection[str]
     old: Expectation
+    measured: Measurements = field(default_factory=dict)  # Earlier and fresh together.
     notes: list[str] = field(default_factory=list)
 
 
@@ -62,19 +67,20 @@ def plan_updates(
         sightings = {point: seen[point] for point in seen if not _forgotten(point, forget)}
         if sightings or (forget and path.exists()):
             old = load_expectation(path)
-            old = _cleared(old) if afresh and sightings else old
+            old = _cleared(old, sightings) if afresh and sightings else old
             update = _Update(repro, path, sightings, evidence.unsteady[repro.id], old)
             by_folder[path.parent].append(update)
     plan = Plan()
     for folder, updates in by_folder.items():
+        for update in updates:
+            with _naming_the_file(update):
+                update.measured = _merged(update, forget)
+            _drop_what_gpus_settled(update)
         unexplained = _unexplained(updates)
         records = {}
         for update in updates:
-            try:
-                records[update.path] = _refitted(update, unexplained[update.repro.id], forget)
-            except ValueError as error:
-                message = f"{update.path}: {error}; --afresh drops earlier results"
-                raise UserError(message) from error
+            with _naming_the_file(update):
+                records[update.path] = _refitted(update, unexplained[update.repro.id])
             plan.notes += (f"{update.repro.id}: {note}" for note in update.notes)
         changes = draft_folder(folder, records)
         _confirm(updates, records, changes)
@@ -82,18 +88,46 @@ def plan_updates(
     return plan
 
 
+@contextlib.contextmanager
+def _naming_the_file(update: _Update) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise UserError(f"{update.path}: {error}; --afresh drops earlier results") from error
+
+
 def _forgotten(point: Point, forget: Sequence[Range]) -> bool:
     return any(parse_version(point.toolkit) in versions for versions in forget)
 
 
-def _cleared(old: Expectation) -> Expectation:
-    """Only what no results could give back: signatures that are not literal."""
+def _cleared(old: Expectation, sightings: Sightings) -> Expectation:
+    """What no results could give back: signatures that are not literal, and if no GPU took part
+    in them, all that was measured."""
+    if all(point.interpreted for point in sightings):
+        return Expectation(
+            [signature for signature in old.signature if not signature.interpreted],
+            [rule for rule in old.fails if not rule.only_interpreted],
+            [box for box in old.measured if not box.only_interpreted],
+        )
     return Expectation([signature for signature in old.signature if signature.got is None])
 
 
-def _unexplained(updates: Sequence[_Update]) -> dict[str, list[Failure]]:
+def _drop_what_gpus_settled(update: _Update) -> None:
+    bound = driver_bound_lanes(update.measured, update.repro.about.stage)
+    contradicted = 0
+    for point, failed in settled_by_gpus(update.measured, bound).items():
+        contradicted += update.measured.pop(point, failed) != failed
+        update.sightings.pop(point, None)
+    if contradicted:
+        update.notes.append(
+            f"the interpreter contradicts a GPU in {counted(contradicted, 'cell')}, "
+            "and only the GPU's result is kept"
+        )
+
+
+def _unexplained(updates: Sequence[_Update]) -> dict[str, Unexplained]:
     distinct = {
-        (cell.repro, cell.observation.failures): cell
+        (cell.repro, cell.interpreted, cell.observation.failures): cell
         for update in updates
         for cells in update.sightings.values()
         for cell in cells
@@ -102,29 +136,33 @@ def _unexplained(updates: Sequence[_Update]) -> dict[str, list[Failure]]:
     # The harness consults a layer only if it knows of a failure.
     layers = {u.repro.id: [u.old.plain() | {"fails": [{}], "measured": []}] for u in updates}
     cells = list(distinct.values())
-    unexplained: dict[str, list[Failure]] = defaultdict(list)
+    unexplained: dict[str, Unexplained] = defaultdict(set)
     for cell, judgement in zip(cells, native.judge(layers, cells), strict=True):
-        unexplained[cell.repro] += (cell.observation.failures[at] for at in judgement.unexplained)
+        for at in judgement.unexplained:
+            failure = cell.observation.failures[at]
+            unexplained[cell.repro].add((cell.interpreted, failure.check, failure.got))
     return unexplained
 
 
-def _refitted(update: _Update, unexplained: Sequence[Failure], forget: Sequence[Range]) -> Record:
+def _refitted(update: _Update, unexplained: Unexplained) -> Record:
     stage = update.repro.about.stage
-    measured = _merged(update, forget)
-    added = new_signatures(unexplained, update.unsteady)
+    measured, interpreted = split(update.measured)
+    signatures = with_new_signatures(update.old.signature, unexplained, update.unsteady)
     update.notes += (
         f"'{signature.check}' has unsteady values, so any failure of it will count as known; "
         "a `matches` pattern would be safer"
-        for signature in added
-        if signature.got is None
+        for signature in signatures
+        if signature.got is None and signature not in update.old.signature
     )
     bound = driver_bound_lanes(measured, stage)
     to_fit = {
         point if lane_of(point) in bound else point._replace(driver=""): failed
         for point, failed in measured.items()
     }
-    rules = fit_rules(to_fit, stage) + _rules_about_other_machines(update)
-    return Record(update.old.signature + added, rules, measured, bound)
+    rules = fit_rules(to_fit, stage) + _rules_about_other_machines(update, interpreted=False)
+    rules = with_interpreted(rules, measured, interpreted, stage)
+    rules += _rules_about_other_machines(update, interpreted=True)
+    return Record(signatures, rules, update.measured, bound)
 
 
 def _merged(update: _Update, forget: Sequence[Range]) -> Measurements:
@@ -143,13 +181,14 @@ def _merged(update: _Update, forget: Sequence[Range]) -> Measurements:
     return kept | fresh
 
 
-def _rules_about_other_machines(update: _Update) -> list[Conditions]:
-    """A rule that holds no measurement is somebody's own knowledge."""
-    earlier = measured_boxes(update.old)
-    unheld = [rule for rule in update.old.fails if not any(narrowed(b, rule) for b in earlier)]
+def _rules_about_other_machines(update: _Update, *, interpreted: bool) -> list[Conditions]:
+    """A rule that holds no measurement is somebody's own knowledge. No interpreter undoes it."""
+    rules = [rule for rule in update.old.fails if rule.only_interpreted == interpreted]
+    earlier = [b for b in measured_boxes(update.old) if (INTERPRETED in b["route"]) == interpreted]
+    unheld = [rule for rule in rules if not any(narrowed(box, rule) for box in earlier)]
     if not unheld:
         return []
-    fresh = [{axis: [value] for axis, value in p._asdict().items()} for p in update.sightings]
+    fresh = [box_of(point) for point in update.sightings if point.interpreted == interpreted]
     return [rule for rule in unheld if not any(narrowed(box, rule) for box in fresh)]
 
 

@@ -62,6 +62,9 @@ def bug_of_repro(
     phase = tuple if recipe.traits.runs else with_phase
 
     about = repro.about
+    with_toolkit = (
+        point._replace(toolkit=toolkit.version) if point and not point.interpreted else None
+    )
     bug = BugReport(
         title=about.title,
         stage=about.stage,
@@ -69,6 +72,7 @@ def bug_of_repro(
             "Mechanism, as we read it": about.mechanism,
             "Workaround": about.workaround,
             "NVIDIA bug number": about.vendor_bug,
+            "Architectures": _architectures(history),
         },
         link="" if about.source in (FOUND_HERE, UNLINKED) else about.source,
         versions=_version_table(history),
@@ -77,14 +81,19 @@ def bug_of_repro(
         flags=(arch_flag, *phase((*recipe.flags, *swept))),
         control=(arch_flag, *phase(recipe.control_flags())) if recipe.has_control else None,
         compiler=catalogue_compiler(toolkit, Cache()),
-        should_fail=measured.get(point._replace(toolkit=toolkit.version)) if point else None,
+        should_fail=measured.get(with_toolkit) if with_toolkit else None,
         needs_gpu=recipe.needs_gpu,
         fails_to_build=not repro.test
         or any(one.check.startswith("build/") for one in history.expectation.signature),
         compile_seconds=recipe.compile_seconds,
         env=recipe.env,
     )
-    if point and point.toolkit != toolkit.version:
+    if point and point.interpreted:
+        bug.caveats.append(
+            f"For {arch} the bug was seen with nvcc {point.toolkit} in an interpreter of the "
+            "machine code, and was not measured on a GPU."
+        )
+    elif point and point.toolkit != toolkit.version:
         bug.caveats.append(
             f"The bug was measured with nvcc {point.toolkit}, which was not used here."
         )
@@ -113,6 +122,7 @@ def _plainest_failure(
 ) -> Point | None:
     def plainness(point: Point) -> tuple[object, ...]:
         return (
+            not point.interpreted,
             point.toolkit in at_hand,
             point.route != "jit",
             point.arch == point.target,
@@ -128,6 +138,15 @@ def _plainest_failure(
 
 def _fallback(at_hand: dict[str, Toolkit], wishes: Sequence[str]) -> Toolkit:
     return [*at_hand.values()][-1] if wishes else resolve_toolkit(DEFAULT)
+
+
+def _architectures(history: History) -> str:
+    if len(history.architectures) < 2:
+        return ""
+    facts = [f"{where}: {what}." for where, what in history.architecture_facts().items()]
+    if any(found.interpreted for found in history.architectures.values()):
+        facts.append("What is interpreted ran in our interpreter of the machine code, on no GPU.")
+    return " ".join(facts)
 
 
 def _version_table(history: History) -> dict[str, str]:

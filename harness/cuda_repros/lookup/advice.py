@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import msgspec
 
 from cuda_repros.lookup.history import History, Presence, presence_in, releases
+from cuda_repros.model.architectures import Architecture, parse_architecture
+from cuda_repros.model.catalogue import Recipe
 from cuda_repros.model.versions import Version, format_version, parse_version
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.words import columns, counted, one_line
@@ -20,12 +22,14 @@ class Item(msgspec.Struct):
     workaround: str
     measured: bool  # On both versions; else it is presumed from their neighbours.
     note: str
+    interpreted: bool = False  # The interpreter speaks for one of the versions, and no GPU.
 
 
 class Advice(msgspec.Struct):
     source: str = msgspec.field(name="from")
     destination: str = msgspec.field(name="to")
     axis: str = "toolkit"  # Or "driver".
+    arch: str | None = None
     adds: list[Item] = []
     fixes: list[Item] = []
     keeps: list[Item] = []
@@ -34,7 +38,9 @@ class Advice(msgspec.Struct):
     warnings: list[str] = []
 
 
-def advise(histories: Sequence[History], source: str, destination: str) -> Advice:
+def advise(
+    histories: Sequence[History], source: str, destination: str, arch: Architecture | None = None
+) -> Advice:
     ends = [_release("--from", source), _release("--to", destination)]
     names = [source.strip().lstrip("vV"), destination.strip().lstrip("vV")]
     axis = _axis_of(ends[0])
@@ -43,18 +49,25 @@ def advise(histories: Sequence[History], source: str, destination: str) -> Advic
             f"--from {source} is a {axis} and --to {destination} is a {_axis_of(ends[1])}: "
             "name two toolkits, or two drivers"
         )
-    advice = Advice(names[0], names[1], axis)
+    if arch and axis == "driver":
+        raise UserError("--arch compares toolkits: the interpreter can say nothing of a driver")
+    advice = Advice(names[0], names[1], axis, arch and str(arch))
     for end, name in dict(zip(ends, names, strict=True)).items():
         if not any(_presence(history, end).measured for history in histories):
             _require_neighbours(histories, end, name)
             advice.warnings.append(f"{name} was not measured: its neighbours speak for it.")
     moves = {(False, True): advice.adds, (True, False): advice.fixes, (True, True): advice.keeps}
     for history in sorted(histories, key=lambda one: (one.severity, one.repro.id)):
-        if not history.fails_on(axis):
+        found = history.architectures.get(str(arch))
+        if not history.fails_on(axis) and not (found and any(found.both.values())):
             if history.is_bug:
                 advice.independent.append(history.repro.id)
             continue
-        before, after = (_presence(history, end) for end in ends)
+        if arch and not any(_builds_for(arch, shape) for shape in history.repro.shapes.values()):
+            continue
+        before, after = (
+            history.presence(end, str(arch)) if found else _presence(history, end) for end in ends
+        )
         if before.affected is None or after.affected is None:
             group = advice.unknown
             words = {True: "fails on", False: "passes on", None: "untested on"}
@@ -66,10 +79,29 @@ def advise(histories: Sequence[History], source: str, destination: str) -> Advic
             continue
         name, about = history.repro.id, history.repro.about
         measured = before.measured and after.measured
-        group.append(
-            Item(name, about.component, about.effect, about.title, about.workaround, measured, note)
+        item = Item(
+            name, about.component, about.effect, about.title, about.workaround, measured, note
         )
+        group.append(_on_architecture(item, history, str(arch), ends) if arch else item)
     return advice
+
+
+def _builds_for(arch: Architecture, recipe: Recipe) -> bool:
+    return arch.capability >= parse_architecture(recipe.requires.capability).capability
+
+
+def _on_architecture(item: Item, history: History, arch: str, ends: Sequence[Version]) -> Item:
+    """Says where the answer is from, if not from that architecture's GPU."""
+    if found := history.architectures.get(arch):
+        if not found.interpreted or all(presence_in(found.measured, end).measured for end in ends):
+            return item
+        source, interpreted = "interpreted" if item.measured else "interpreted and presumed", True
+    elif history.architectures:
+        source, interpreted = f"not tried on {arch}", False
+    else:
+        return item
+    note = "; ".join(filter(None, (source, item.note)))
+    return msgspec.structs.replace(item, measured=False, interpreted=interpreted, note=note)
 
 
 def _axis_of(version: Version) -> str:
@@ -129,8 +161,13 @@ def advice_text(advice: Advice) -> str:
         lines.append(f"Only in a toolkit or a tool: {counted(len(advice.independent), 'bug')}.")
     elif advice.independent:
         lines.append(f"Only in the driver or a tool: {', '.join(advice.independent)}.")
+    if any(item.interpreted for items in groups.values() for item in items):
+        lines.append(
+            f"[interpreted]: the code for {advice.arch} ran in the interpreter, on no GPU."
+        )
+    where = f" on {advice.arch}" if advice.arch else ""
     lines.append(
-        f"From {advice.source} to {advice.destination}: adds {_count(advice.adds)}, "
+        f"From {advice.source} to {advice.destination}{where}: adds {_count(advice.adds)}, "
         f"fixes {_count(advice.fixes)}, keeps {_count(advice.keeps)}."
     )
     lines.append("`cuda-repros show ID` gives a bug's versions and workaround.")

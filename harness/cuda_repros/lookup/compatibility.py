@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Sequence
 
 from cuda_repros.expect.measurements import in_order
+from cuda_repros.lookup.architectures import Findings
 from cuda_repros.lookup.history import History, spans
 from cuda_repros.lookup.listing import tally
 from cuda_repros.model.conditions import parse_driver
@@ -19,6 +20,11 @@ Which toolkit has which bug, as measured. `ci/update-docs` generates this page f
 `expected/`. `cuda-repros show ID` gives a bug's conditions and workaround, and
 `cuda-repros advise --from A --to B` compares two toolkits or two drivers."""
 _BY_DRIVER = "These are the bugs of the driver itself, and those of ptxas in the driver's JIT."
+_BY_ARCHITECTURE = """\
+With the toolkits that have the bug, each architecture's own code fails, ●, or passes, ✓.
+**A mark in brackets was [interpreted](interpreter.md), and not measured on a GPU.** A blank was not
+tried: those toolkits lack the architecture, the interpreter refused the code, or the repro needs a
+newer GPU. `cuda-repros show ID` names the toolkits for each."""
 _LEGEND = """\
 ● fails in at least one measured setting. ✓ passes in the settings that show the bug elsewhere. A
 blank was not measured in such a setting. "Also in" names the drivers and
@@ -40,6 +46,8 @@ def compatibility_page(histories: Sequence[History]) -> str:
         rows = [_bug_row(history, toolkits) for history in members]
         heading = ["Bug", "Effect", "Also in", *short_labels(toolkits)]
         parts += [f"### {component}", table(heading, rows, len(toolkits))]
+    if compared := [history for history in ordered if len(history.architectures) > 1]:
+        parts += ["## By architecture", _BY_ARCHITECTURE, _by_architecture(compared)]
     for status, title in (
         ("guard", "Guards, which have never failed"),
         ("unconfirmed", "Unconfirmed"),
@@ -52,7 +60,8 @@ def compatibility_page(histories: Sequence[History]) -> str:
 
 
 def _measured_on(histories: Sequence[History]) -> str:
-    blocks = [block.axes() for history in histories for block in history.expectation.measured]
+    recorded = (block for history in histories for block in history.expectation.measured)
+    blocks = [block.axes() for block in recorded if not block.only_interpreted]
     lines = []
     for axis, name in (
         ("target", "GPUs"),
@@ -72,6 +81,29 @@ def _by_version(label: str, bugs: Sequence[History], axis: str, versions: Sequen
         measured = sum(version in bug.timelines[axis] for bug in bugs)
         rows.append([version, *map(str, (measured, len(present), silent))])
     return table([label, "Bugs measured", "Present", "Of those, wrong answers"], rows)
+
+
+def _by_architecture(histories: Sequence[History]) -> str:
+    architectures = in_order("arch", {arch for one in histories for arch in one.architectures})
+    rows = [[_link(one), *(_mark_on(arch, one) for arch in architectures)] for one in histories]
+    return table(["Bug", *architectures], rows, len(architectures))
+
+
+def _mark_on(arch: str, history: History) -> str:
+    showing = {
+        toolkit
+        for found in history.architectures.values()
+        for toolkit, failed in found.both.items()
+        if failed
+    }
+    found = history.architectures.get(arch, Findings())
+    measured, interpreted = (
+        max((failed for toolkit, failed in timeline.items() if toolkit in showing), default=None)
+        for timeline in (found.measured, found.interpreted)
+    )
+    if measured or interpreted is None or (measured is not None and not interpreted):
+        return _SYMBOLS[measured]
+    return f"({_SYMBOLS[interpreted]})"
 
 
 def _link(history: History) -> str:

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
@@ -15,9 +16,11 @@ from cuda_repros.expect.measurements import (
     in_order,
     narrowed,
 )
+from cuda_repros.lookup.architectures import Findings, by_architecture
 from cuda_repros.model.catalogue import FOUND_HERE, Effect, Repro
 from cuda_repros.model.conditions import NO_TARGET, NVCC, Conditions, parse_driver
 from cuda_repros.model.expectations import Expectation, load_expectation
+from cuda_repros.model.kinds import INTERPRETED
 from cuda_repros.model.matrix import DEFAULT, load_matrix
 from cuda_repros.model.versions import Version, format_version, parse_range, parse_version
 
@@ -52,6 +55,10 @@ class History:
     def driver_releases(self) -> Timeline:
         drivers = {parse_driver(name): failed for name, failed in self.timelines["driver"].items()}
         return {driver.release: failed for driver, failed in drivers.items() if driver.release}
+
+    @functools.cached_property
+    def architectures(self) -> dict[str, Findings]:
+        return by_architecture(self.repro, self.expectation)
 
     def fails_on(self, axis: str) -> bool:
         return any(self.timelines[axis].values())
@@ -89,8 +96,20 @@ class History:
             if self.fails_on(axis)
         )
 
-    def presence(self, toolkit: Version) -> Presence:
-        presence = presence_in(self.toolkits, toolkit)
+    def architecture_facts(self) -> dict[str, str]:
+        """Such as `sm_80, sm_86 (interpreted)`, and what the toolkits do there."""
+        alike: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for arch, found in self.architectures.items():
+            alike["measured", by_outcome(found.measured)].append(arch)
+            alike["interpreted", by_outcome(found.interpreted)].append(arch)
+        measured_first = sorted(alike.items(), key=lambda fact: fact[0][0] != "measured")
+        return {
+            f"{', '.join(archs)} ({how})": text for (how, text), archs in measured_first if text
+        }
+
+    def presence(self, toolkit: Version, arch: str = "") -> Presence:
+        """On an architecture, what was interpreted fills in for what was not measured."""
+        presence = presence_in(self.architectures[arch].both if arch else self.toolkits, toolkit)
         needs = [parse_range(shape.requires.toolkit) for shape in self.repro.shapes.values()]
         absent = all((*toolkit, 1 << 20) < need.start or toolkit >= need.below for need in needs)
         if absent and not presence.measured:
@@ -133,6 +152,12 @@ def spans(timeline: Timeline, *, failing: bool) -> str:
     return ", ".join(run[0] if len(run) == 1 else f"{run[0]} to {run[-1]}" for run in runs)
 
 
+def by_outcome(timeline: Timeline) -> str:
+    """Such as `fails with 12.6.85 to 13.3.73; passes with 13.4.92`."""
+    outcomes = {"fails": spans(timeline, failing=True), "passes": spans(timeline, failing=False)}
+    return "; ".join(f"{verb} with {versions}" for verb, versions in outcomes.items() if versions)
+
+
 def load_history(repro: Repro) -> History:
     expectation = load_expectation(repro.expected_file)
     boxes: dict[str, list[Box]] = {axis: [] for axis in _VERSION_NAMES}
@@ -140,7 +165,7 @@ def load_history(repro: Repro) -> History:
     under_drivers, under_any_driver = [], False
     for block in expectation.measured:
         box = exact_axes(block) or exact_axes(_closed(block, expectation))
-        if not box or NVCC not in box["compiler"]:
+        if not box or NVCC not in box["compiler"] or block.only_interpreted:
             continue
         box["compiler"] = [NVCC]
         axis = followed_axis(repro.about.stage, Point(*(values[0] for values in box.values())))
@@ -164,7 +189,7 @@ def _closed(block: Conditions, expectation: Expectation) -> Conditions:
     axes = block.axes()
     for axis, value in _ANY_VALUE.items():
         named = (one for rule in expectation.fails for one in rule.axes().get(axis, ()))
-        axes.setdefault(axis, [value, *named])
+        axes.setdefault(axis, [value, *(one for one in named if one != INTERPRETED)])
     if shapes := [one for rule in expectation.fails for one in rule.axes().get("shape", ())]:
         axes.setdefault("shape", shapes)
     return conditions_of(axes)

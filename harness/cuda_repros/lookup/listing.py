@@ -42,15 +42,20 @@ def details(history: History) -> dict[str, object]:
     timelines = history.timelines | {"driver": by_cuda, "driver_release": history.driver_releases}
     return summary(history) | {
         "folder": str(history.repro.folder),
-        "measured": {
-            axis: {version: "fail" if failed else "pass" for version, failed in timeline.items()}
-            for axis, timeline in timelines.items()
+        "measured": {axis: _in_words(timeline) for axis, timeline in timelines.items()},
+        "architectures": {
+            arch: {"measured": _in_words(one.measured), "interpreted": _in_words(one.interpreted)}
+            for arch, one in history.architectures.items()
         },
         "untested": {name: _PRESUMED[state] for name, state in history.untested().items()},
         "fails": [rule.axes() for rule in history.expectation.fails],
         "signatures": history.expectation.signature,
         "guard": version_guard(history.toolkits, history.repro.id),
     }
+
+
+def _in_words(timeline: Timeline) -> dict[str, str]:
+    return {version: "fail" if failed else "pass" for version, failed in timeline.items()}
 
 
 def tally(histories: Sequence[History]) -> list[list[str]]:
@@ -129,6 +134,7 @@ def _version_facts(history: History) -> list[tuple[str, str]]:
                 facts.append(("Untested", f"{', '.join(names)}: {presumed}"))
         outside = f"all before {measured[0]} or after {measured[-1]}, and other patch levels"
         facts.append(("Untested", outside))
+    facts += (("Architecture", ": ".join(fact)) for fact in history.architecture_facts().items())
     for rule in history.expectation.fails:
         where = "; ".join(f"{axis} {' or '.join(values)}" for axis, values in rule.axes().items())
         facts.append(("Fails where", where or "always"))

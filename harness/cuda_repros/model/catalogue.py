@@ -12,7 +12,7 @@ import msgspec
 from cuda_repros.model.architectures import parse_architecture
 from cuda_repros.model.control import Control
 from cuda_repros.model.flags import check_flags
-from cuda_repros.model.kinds import KINDS, Axis, Kind, KindName
+from cuda_repros.model.kinds import KINDS, Axis, Kind, KindName, Product
 from cuda_repros.model.toml_files import read_toml
 from cuda_repros.model.versions import parse_range
 from cuda_repros.system.errors import UserError, did_you_mean
@@ -75,6 +75,10 @@ class Recipe(msgspec.Struct, kw_only=True):
     @property
     def needs_gpu(self) -> bool:
         return self.traits.needs_gpu
+
+    @property
+    def can_be_interpreted(self) -> bool:
+        return self.traits.product is Product.MODULE and "sass" in self.routes and not self.tool
 
     @property
     def has_control(self) -> bool:

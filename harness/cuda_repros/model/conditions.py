@@ -7,11 +7,12 @@ from typing import NamedTuple
 import msgspec
 
 from cuda_repros.model.architectures import parse_architecture
+from cuda_repros.model.kinds import DEVICE_ROUTES, INTERPRETED
 from cuda_repros.model.versions import Range, parse_range
 from cuda_repros.system.errors import did_you_mean
 
 VERSION_AXES = ("toolkit", "driver", "driver_release", "tool_version")
-ROUTES = ("sass", "jit", "build", "host")
+ROUTES = (*DEVICE_ROUTES, "build", "host")
 NO_TARGET = "none"
 NVCC = "nvcc"
 
@@ -74,6 +75,18 @@ class Conditions(Axes, kw_only=True, dict=True):
 
     def plain(self) -> PlainConditions:
         return self._plain
+
+    @property
+    def only_interpreted(self) -> bool:
+        return self._plain.get("route") == [INTERPRETED]
+
+    @property
+    def admits_interpreted(self) -> bool:
+        route, target = (
+            self._plain.get("route", [INTERPRETED]),
+            self._plain.get("target", [NO_TARGET]),
+        )
+        return INTERPRETED in route and NO_TARGET in target
 
     @property
     def names_driver(self) -> bool:

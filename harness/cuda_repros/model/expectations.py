@@ -7,7 +7,8 @@ from pathlib import Path
 import msgspec
 
 from cuda_repros.model.catalogue import Repro
-from cuda_repros.model.conditions import Conditions
+from cuda_repros.model.conditions import Conditions, PlainConditions
+from cuda_repros.model.kinds import INTERPRETED
 from cuda_repros.model.measured_sets import FORMAT, SETS_FILE, load_sets
 from cuda_repros.model.toml_files import read_toml
 from cuda_repros.system.errors import UserError, did_you_mean
@@ -21,6 +22,7 @@ class Signature(msgspec.Struct, omit_defaults=True):
     check: str
     got: str | None = None
     matches: str | None = None
+    interpreted: bool = False  # No GPU has shown it, so on a GPU it explains nothing.
 
     def __post_init__(self) -> None:
         if self.got is not None and self.matches is not None:
@@ -37,13 +39,29 @@ class Expectation(msgspec.Struct):
             raise ValueError("[[fails]] needs a [[signature]], or any failure would count as known")
         if any(rule.any_driver for rule in self.fails):
             raise ValueError("`any_driver` is for what was measured; in [[fails]], omit `driver`")
+        if any(
+            INTERPRETED in b.axes().get("route", ()) and not b.only_interpreted
+            for b in self.measured
+        ):
+            raise ValueError("what was interpreted needs a block or set of its own")
 
     def plain(self) -> dict[str, object]:
-        return {
-            "signatures": self.signature,
-            "fails": [rule.plain() for rule in self.fails],
-            "measured": [box.plain() for box in self.measured],
+        """The interpreter's part is set apart, and has no route or target."""
+        measured = {
+            "signatures": [signature for signature in self.signature if not signature.interpreted],
+            "fails": [rule.plain() for rule in self.fails if not rule.only_interpreted],
+            "measured": [box.plain() for box in self.measured if not box.only_interpreted],
         }
+        interpreted = {
+            "signatures": [signature for signature in self.signature if signature.interpreted],
+            "fails": [_unplaced(rule) for rule in self.fails if rule.admits_interpreted],
+            "measured": [_unplaced(box) for box in self.measured if box.only_interpreted],
+        }
+        return {**measured, INTERPRETED: interpreted}
+
+
+def _unplaced(block: Conditions) -> PlainConditions:
+    return {axis: given for axis, given in block.plain().items() if axis not in ("route", "target")}
 
 
 class ExpectationFile(msgspec.Struct):

@@ -7,6 +7,9 @@ from typing import Literal
 Axis = Literal["arch", "flags", "rdc", "lto", "c++17", "c++20"]
 KindName = Literal["compile", "kernel", "runtime", "host"]
 
+INTERPRETED = "interpreted"  # The route by which a kernel's machine code runs on no GPU.
+DEVICE_ROUTES = ("sass", "jit", INTERPRETED)
+
 
 class Product(enum.Enum):
     """What a compiler is asked for."""

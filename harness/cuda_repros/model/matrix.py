@@ -1,7 +1,7 @@
 """A matrix: which toolkits, host compilers, architectures, flags and routes to build."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -33,6 +33,7 @@ OPT_IN_FLAG_SETS = frozenset({"rdc", "lto", "c++17", "c++20"})
 CONTROL = "control"
 
 Some = Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
+Routes = Annotated[tuple[Literal[Route, "interpreted"], ...], msgspec.Meta(min_length=1)]
 
 
 class Matrix(msgspec.Struct, frozen=True, kw_only=True):
@@ -40,13 +41,15 @@ class Matrix(msgspec.Struct, frozen=True, kw_only=True):
     hosts: Some = (DEFAULT,)
     targets: Some = (NATIVE,)
     architectures: tuple[str, ...] = ()
-    routes: Annotated[tuple[Route, ...], msgspec.Meta(min_length=1)] = ("sass", "jit")
+    interpreted: tuple[str, ...] = ()  # Architectures, wherever no GPU runs their code.
+    routes: Routes = ("sass", "jit")
     kinds: tuple[KindName, ...] = tuple(KINDS)
     flags: Some = (DEFAULT,)
     custom_flags: dict[str, tuple[str, ...]] = {}
 
     def __post_init__(self) -> None:
-        for name in (*self.architectures, *(t for t in self.targets if t.lower() != NATIVE)):
+        named = (target for target in self.targets if target.lower() != NATIVE)
+        for name in (*self.architectures, *self.interpreted, *named):
             parse_architecture(name)
         for name in self.flags:
             if name not in FLAG_SETS:

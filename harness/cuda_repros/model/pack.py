@@ -56,6 +56,7 @@ class Cell(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     env: dict[str, str] = {}
     faults: bool = False
     isolated: bool = False
+    standby: bool = False  # It is interpreted only in place of a GPU, or when that is asked for.
     deadline: float = 20
     # Of a `program` cell.
     role: Role | None = None

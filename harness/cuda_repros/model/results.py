@@ -8,6 +8,7 @@ from typing import ClassVar, Literal
 import msgspec
 
 from cuda_repros.model.catalogue import About
+from cuda_repros.model.kinds import INTERPRETED
 from cuda_repros.system.errors import UserError
 
 FORMAT = 1
@@ -72,6 +73,10 @@ class CellResult(msgspec.Struct, tag="cell", kw_only=True, gc=False, omit_defaul
     reason: str = ""
     newly_seen: bool = False
     fails_run: bool = False
+
+    @property
+    def interpreted(self) -> bool:
+        return self.route == INTERPRETED
 
 
 class Gpu(msgspec.Struct):

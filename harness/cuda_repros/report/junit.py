@@ -63,7 +63,8 @@ def _add_outcome(case: ET.Element, cell: CellResult, clean: _Clean) -> None:
         outcome.text = "\n".join(map(clean, filter(None, lines)))
     elif cell.verdict == "known":
         # As pytest writes an expected failure: it is neither a pass nor a finding.
-        message = clean(f"known bug: {describe_failure(cell)}")
+        how = ", interpreted and not measured" if cell.interpreted else ""
+        message = clean(f"known bug{how}: {describe_failure(cell)}")
         ET.SubElement(case, "skipped", type="known", message=message)
     elif cell.verdict == "skipped":
         ET.SubElement(case, "skipped", type="not-run", message=clean(cell.reason))

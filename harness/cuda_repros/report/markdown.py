@@ -61,4 +61,12 @@ def markdown_report(overview: Overview) -> str:
         "\n".join(f"- `{mark.symbol}` {mark.name}: {mark.meaning}" for mark in overview.legend),
         table(["Repro", "Effect", *map(text, overview.labels)], grid, len(overview.labels)),
     ]
+    if len(architectures := overview.architectures) > 1:
+        rows = (
+            [text(name), *(m.symbol if m else "" for m in overview.architecture_marks_of(name))]
+            for name in overview.repros
+            if name in overview.by_architecture
+        )
+        heading = ["Repro", *map(text, architectures)]
+        parts += ["## Repros by architecture", table(heading, rows, len(architectures))]
     return "\n\n".join(filter(None, parts)) + "\n"

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, get_args
 
 from cuda_repros.model.catalogue import About, Effect
+from cuda_repros.model.kinds import INTERPRETED
 from cuda_repros.model.results import CellResult, Results, Run, Verdict
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.redaction import Redactor
@@ -27,8 +28,10 @@ MARKS = (
     Mark("flaky", "~", "a surprise that did not repeat"),
     Mark("known", "●", "fails as expected"),
     Mark("known-jit", "○", "fails as expected, in the driver's JIT only"),
+    Mark("known-interpreted", "◇", "fails as expected, in the interpreter and on no GPU"),
     Mark("fixed", "↑", "passes where it was measured failing"),
     Mark("pass", "✓", "correct"),
+    Mark("pass-interpreted", "≈", "correct in the interpreter, and ran on no GPU"),
     Mark("skipped", "-", "could not run here"),
 )
 RANK = {mark.name: rank for rank, mark in enumerate(MARKS)}
@@ -55,15 +58,22 @@ def short_labels(toolkits: Sequence[str]) -> list[str]:
 def rank_of(cell: CellResult, about: About) -> int:
     if cell.fails_run and cell.verdict in ("known", "skipped"):
         return RANK["regressed"]  # It did better before.
+    if cell.interpreted and not cell.fails_run and cell.verdict != "skipped":
+        return RANK["known-interpreted" if cell.verdict == "known" else "pass-interpreted"]
     if cell.verdict != "known":
         return RANK[cell.verdict]
     in_driver = cell.route == "jit" and about.stage == "ptxas"
     return RANK["known-jit" if in_driver else "known"]
 
 
-def shows_in_grid(cell: CellResult) -> bool:
-    """A control that passes says nothing of the bug, whose own cell may not have run."""
-    return cell.fails_run or not cell.is_control
+def _outranked(runs: Sequence[Results]) -> set[str]:
+    """The ids of the interpreted cells whose code a GPU ran too."""
+    return {
+        cell.id.removesuffix("sass") + INTERPRETED
+        for results in runs
+        for cell in results.cells
+        if cell.route == "sass" and cell.gpu >= 0 and cell.verdict not in ("skipped", "error")
+    }
 
 
 def problems_of(results: Results) -> Iterator[str]:
@@ -111,6 +121,9 @@ class Overview:
         )
         self.counts = Counter(cell.verdict for results in runs for cell in results.cells)
         self.grid: dict[str, dict[str, int]] = defaultdict(dict)  # By repro, then toolkit.
+        self.by_architecture: dict[str, dict[str, int]] = defaultdict(dict)
+        self.interpreted = 0
+        self._outranked = _outranked(runs)
         abouts: dict[str, About] = {}
         toolkits = set()
         findings: dict[tuple[str, str, str], Finding] = {}
@@ -120,13 +133,20 @@ class Overview:
                 if cell.repro not in abouts:
                     raise UserError(f"{results.path}: the first line lacks the repro of {cell.id}")
                 toolkits.add(cell.toolkit)
-                if shows_in_grid(cell):
+                if cell.interpreted and cell.verdict != "skipped":
+                    self.interpreted += 1
+                if self.shows_in_grid(cell):
                     row, rank = self.grid[cell.repro], rank_of(cell, abouts[cell.repro])
                     row[cell.toolkit] = min(rank, row.get(cell.toolkit, rank))
+                    if cell.route in ("sass", INTERPRETED) and rank != RANK["skipped"]:
+                        row = self.by_architecture[cell.repro]
+                        row[cell.arch] = min(rank, row.get(cell.arch, rank))
                 if cell.fails_run:
                     key = (cell.repro, cell.verdict, cell.reason)
                     findings.setdefault(key, Finding([], results.run)).cells.append(cell)
         self.toolkits = sorted(toolkits, key=natural_order)
+        tried = {arch for row in self.by_architecture.values() for arch in row}
+        self.architectures = sorted(tried, key=natural_order)
         self.labels = short_labels(self.toolkits)
         self.repros = dict(sorted(abouts.items(), key=_catalogue_order))
         self.findings = [findings[key] for key in sorted(findings)]
@@ -140,6 +160,10 @@ class Overview:
             for results in runs
             for finding in results.machine_findings
         ]
+
+    def shows_in_grid(self, cell: CellResult) -> bool:
+        """A control that passes says nothing of the bug, whose own cell may not have run."""
+        return cell.fails_run or not (cell.is_control or cell.id in self._outranked)
 
     @property
     def status(self) -> str:
@@ -171,16 +195,24 @@ class Overview:
     def totals(self) -> str:
         verdicts = (f"{self.counts[v]:,} {v}" for v in get_args(Verdict) if self.counts[v])
         cells, repros = counted(self.counts.total(), "cell"), counted(len(self.repros), "repro")
-        return f"{cells} of {repros}: {', '.join(verdicts) or 'none reported'}"
+        totals = f"{cells} of {repros}: {', '.join(verdicts) or 'none reported'}"
+        if self.interpreted:
+            totals += f"; {self.interpreted:,} of them interpreted, not measured"
+        return totals
 
     @property
     def legend(self) -> list[Mark]:
-        used = {rank for row in self.grid.values() for rank in row.values()}
+        rows = (*self.grid.values(), *self.by_architecture.values())
+        used = {rank for row in rows for rank in row.values()}
         return [MARKS[rank] for rank in sorted(used)]
 
     def marks_of(self, repro: str) -> list[Mark | None]:
         row = self.grid.get(repro, {})
         return [MARKS[row[toolkit]] if toolkit in row else None for toolkit in self.toolkits]
+
+    def architecture_marks_of(self, repro: str) -> list[Mark | None]:
+        row = self.by_architecture[repro]
+        return [MARKS[row[arch]] if arch in row else None for arch in self.architectures]
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -188,12 +220,17 @@ class Overview:
             "problems": self.problems,
             "counts": dict(self.counts),
             "toolkits": self.toolkits,
-            "grid": {
-                repro: {toolkit: MARKS[rank].name for toolkit, rank in row.items()}
-                for repro, row in self.grid.items()
-            },
+            "grid": _named(self.grid),
+            "interpreted": self.interpreted,
+            "architectures": _named(self.by_architecture),
             "findings": [cell.id for finding in self.findings for cell in finding.cells],
         }
+
+
+def _named(grid: dict[str, dict[str, int]]) -> dict[str, dict[str, str]]:
+    return {
+        repro: {key: MARKS[rank].name for key, rank in row.items()} for repro, row in grid.items()
+    }
 
 
 def _catalogue_order(entry: tuple[str, About]) -> tuple[str, int, str]:

@@ -17,7 +17,6 @@ from cuda_repros.report.overview import (
     natural_order,
     rank_of,
     run_labels,
-    shows_in_grid,
 )
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -100,7 +99,7 @@ def _columns(overview: Overview, hide: Callable[[str], str]) -> dict[str, object
         "toolkit": _column((cell.toolkit for cell in cells), overview.toolkits),
         "machine": _column(_machines(overview)),
         "rank": _column(rank_of(cell, overview.repros[cell.repro]) for cell in cells),
-        "inGrid": _column(map(shows_in_grid, cells)),
+        "inGrid": _column(map(overview.shows_in_grid, cells)),
         "finding": _column(cell.fails_run for cell in cells),
         "verdict": _column(cell.verdict for cell in cells),
         "tool": _column(cell.tool_version and f"{cell.tool} {cell.tool_version}" for cell in cells),

@@ -8,7 +8,11 @@ from cuda_repros.report.overview import Mark, Overview, describe_failure, descri
 from cuda_repros.system.words import counted, one_line
 
 _FINDINGS_SHOWN = 30
-_COLOURS = {"known": "yellow", "known-jit": "yellow", "fixed": "cyan", "pass": "green"}
+_COLOURS = {
+    **dict.fromkeys(("known", "known-jit", "known-interpreted"), "yellow"),
+    **dict.fromkeys(("pass", "pass-interpreted"), "green"),
+    "fixed": "cyan",
+}
 
 
 def _symbol(mark: Mark | None, width: int) -> str:
@@ -26,6 +30,13 @@ def grid_lines(overview: Overview) -> list[str]:
         lines.append(typer.style(" ".join([one_line(component).ljust(width), *labels]), bold=True))
         for name, _ in repros:
             symbols = map(_symbol, overview.marks_of(name), map(len, labels))
+            lines.append(" ".join([f"  {one_line(name)}".ljust(width), *symbols]))
+        lines.append("")
+    if len(overview.architectures) > 1:
+        labels = list(map(one_line, overview.architectures))
+        lines.append(typer.style(" ".join(["architectures".ljust(width), *labels]), bold=True))
+        for name in filter(overview.by_architecture.__contains__, overview.repros):
+            symbols = map(_symbol, overview.architecture_marks_of(name), map(len, labels))
             lines.append(" ".join([f"  {one_line(name)}".ljust(width), *symbols]))
         lines.append("")
     lines += (f"{_symbol(mark, 1)} {mark.name}: {mark.meaning}" for mark in overview.legend)

@@ -84,7 +84,8 @@ def _loosened(expectation: Expectation) -> Expectation:
 
 
 def _differences(expectation: Expectation, fails: Mapping[str, bool]) -> int:
-    rules = [rule.axes() for rule in expectation.fails if rule.axes().get("route") != ["jit"]]
+    rules = [rule.axes() for rule in expectation.fails if not rule.only_interpreted]
+    rules = [rule for rule in rules if rule.get("route") != ["jit"]]
     ranges = [parse_range(text) for rule in rules for text in rule.get("toolkit", [">=0"])]
     return sum(
         failed != any(parse_version(version) in span for span in ranges)

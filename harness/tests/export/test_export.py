@@ -8,10 +8,12 @@ from pathlib import Path
 
 import pytest
 
+from cuda_repros.export.of_repro import bug_of_repro
 from cuda_repros.source.literals import literal
 from cuda_repros.system.files import cache_folder
 from cuda_repros.toolchain.find import resolve_toolkit
-from support import build, call, cli, run_pack, write_repro
+from support import build, call, cli, run_pack, write_kernel_repro, write_repro
+from support.results import cell, invoke, results, with_controls
 
 BAD, GOOD = "13.2.51", "12.6.85"
 # Rejected from 12.9 on.
@@ -198,3 +200,22 @@ def test_the_script_compares_neither_timings_nor_the_order_of_lines(tmp_path):
     (tmp_path / "out/wanted.txt").write_text("sum 60\ntook   1.5 ms\n")
     nvcc = resolve_toolkit(BAD).nvcc
     assert call(tmp_path / "out/run.sh", "control", env={"NVCC": nvcc}).returncode == 0
+
+
+def test_an_export_says_what_was_only_interpreted(tmp_path):
+    write_kernel_repro(tmp_path, "bug")
+    on_no_gpu = {"route": "interpreted", "target": "none", "gpu": -1}
+    cells = [
+        cell("regressed", toolkit=GOOD),
+        cell("regressed", toolkit=BAD, arch="sm_120", **on_no_gpu),
+    ]
+    results(with_controls(cells), tmp_path / "run.jsonl")
+    assert invoke("expect", tmp_path / "run.jsonl", "--yes", "--catalogue", tmp_path).exit_code == 0
+
+    measured = bug_of_repro("bug", [tmp_path], [GOOD, BAD], None)
+    assert (measured.flags, measured.should_fail, measured.caveats) == (("-arch=sm_90",), True, [])
+    assert measured.versions == {f"nvcc {GOOD}": "fails"}
+    assert f"sm_120 (interpreted): fails with {BAD}." in measured.facts["Architectures"]
+    interpreted = bug_of_repro("bug", [tmp_path], [GOOD, BAD], "sm_120")
+    assert (interpreted.compiler.toolkit.version, interpreted.should_fail) == (BAD, None)
+    assert "not measured on a GPU" in interpreted.caveats[0]

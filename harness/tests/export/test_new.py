@@ -24,7 +24,7 @@ def verdicts(catalogue, name, env, *options):
 
 @pytest.mark.parametrize(
     ("kind", "verdict"),
-    [("host", "pass"), ("compile", "pass"), ("kernel", "skipped"), ("runtime", "skipped")],
+    [("host", "pass"), ("compile", "pass"), ("kernel", "pass"), ("runtime", "skipped")],
 )
 def test_a_template_builds_as_it_is(tmp_path, no_gpu, kind, verdict):
     assert cli("new", "mine", "--kind", kind, "--catalogue", tmp_path).returncode == 0

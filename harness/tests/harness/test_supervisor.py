@@ -228,10 +228,14 @@ def test_a_pack_for_a_named_gpu_needs_one_unless_told(run, no_gpu):
     ran = run(env=no_gpu)
     assert (ran.status, "--no-gpu" in ran.output) == (2, True)
     for ran in (run("--no-gpu", env=no_gpu), run(env={"CUDA_REPROS_NO_GPU": 1})):
-        assert (ran.status, ran.verdicts("builds"), ran.verdicts("a")) == (0, {"pass"}, {"skipped"})
+        assert (ran.status, ran.verdicts("builds")) == (0, {"pass"})
+        assert (ran.verdicts("a", "sass"), ran.verdicts("a", "interpreted")) == (
+            {"skipped"},
+            {"pass"},
+        )
         assert "NO GPU WAS TESTED" in ran.output
     assert run("--no-gpu", "--require-gpu", env=no_gpu).status == 2
-    assert run("--no-gpu", "--only", "a", env=no_gpu).status == 2
+    assert run("--no-gpu", "--cell", "a/*/sass", env=no_gpu).status == 2
 
 
 def test_a_plain_first_run_with_no_hardware_is_green_and_says_so(no_gpu, fake_gpu, tmp_path):

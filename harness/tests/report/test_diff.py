@@ -13,6 +13,9 @@ UNSTEADY = cell(
 KINDS = ("newly_failing", "changed", "new_errors", "vanished", "newly_fixed")
 
 
+STAND_IN = cell("known", route="interpreted", target="none", driver="", gpu=-1)
+
+
 def kinds(difference):
     return [kind for kind in KINDS for _ in getattr(difference, kind)]
 
@@ -134,3 +137,24 @@ def test_files_in_the_wrong_order_are_pointed_out():
 def test_cells_that_neither_run_could_judge_are_pointed_out():
     run = results([STEADY, cell("error")])
     assert compare(run, run).warnings == ["1 cell could be judged in neither run."]
+
+
+@pytest.mark.parametrize(
+    ("before", "missed"),
+    [
+        ({"gpus": []}, False),
+        ({"gpus": [Gpu(0, "A100", "sm_80")]}, False),
+        ({"gpus": [Gpu(0, "H100", "sm_90")], "driver": Driver("12.8")}, False),
+        ({"gpus": [Gpu(0, "H100", "sm_90")]}, True),
+    ],
+)
+def test_an_interpreted_cell_is_missed_unless_a_gpu_may_have_taken_its_place(before, missed):
+    built = cell("pass", "built", route="build", target="none", gpu=-1)
+    difference = compare(results([built, STAND_IN], **before), results([built, cell("known")]))
+    assert kinds(difference) == (["vanished"] if missed else [])
+
+
+def test_an_interpreted_cell_does_not_stand_in_for_a_gpus():
+    built = cell("pass", "built", route="build", target="none", gpu=-1)
+    after = results([built, STAND_IN])
+    assert compare(results([built, cell("known")]), after).exit_status(strict=False) == 1

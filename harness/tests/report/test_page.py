@@ -144,3 +144,24 @@ def test_the_readme_picture_can_be_made(tmp_path):
     done = call(ROOT / "ci/update-picture", tmp_path / "run.jsonl", "alpha", tmp_path / "a.png")
     assert done.returncode == 0, done.stderr
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_heading_counts_interpreted_failures_apart(open_report):
+    page = open_report([cell("known", "alpha"), cell("known", "beta", route="interpreted", gpu=-1)])
+    assert page.locator("#grid thead th").last.locator("small").all_text_contents() == ["1", "1"]
+
+
+def test_the_panel_says_which_architectures(open_report):
+    on_no_gpu = {"route": "interpreted", "target": "none", "gpu": -1}
+    cells = [
+        cell("known", "alpha", arch="sm_100", **on_no_gpu),
+        cell("pass", "alpha", arch="sm_80", toolkit=OLD, **on_no_gpu),
+    ]
+    page = open_report([*CELLS, *cells], "#repro=alpha")
+    rows = "rows => rows.map((row) => [...row.cells].map((box) => box.textContent))"
+    assert page.locator("#architectures tr").evaluate_all(rows) == [
+        ["", "12.4", "13.0"],
+        ["sm_80", "≈", ""],
+        ["sm_90", "✓", "●"],
+        ["sm_100", "", "◇"],
+    ]

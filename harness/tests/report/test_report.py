@@ -152,3 +152,17 @@ def test_a_report_replaces_a_report_and_nothing_else(tmp_path, option):
     report.write_text("# My notes\n")
     assert "is not a report" in str(invoke("report", given, option, report).exception)
     assert report.read_text() == "# My notes\n"
+
+
+def test_what_was_interpreted_says_so_and_yields_to_a_gpu(report):
+    on_no_gpu = {"route": "interpreted", "target": "none", "gpu": -1}
+    cells = [cell("known", arch="sm_100", **on_no_gpu), cell("pass", arch="sm_80", **on_no_gpu)]
+    alone = report(cells)
+    for form in ("html", "markdown", "terminal"):
+        assert "2 of them interpreted, not measured" in alone[form]
+        assert "NO GPU WAS TESTED" in alone[form]
+    assert "known bug, interpreted and not measured" in alone["junit"]
+    markdown = report([*cells, cell("pass"), cell("known", **on_no_gpu)])["markdown"]
+    assert "| fixture/bug | wrong-answer | ◇ |" in markdown
+    assert "| Repro | sm_80 | sm_90 | sm_100 |" in markdown
+    assert "| bug | ≈ | ✓ | ◇ |" in markdown

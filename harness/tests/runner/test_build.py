@@ -39,7 +39,9 @@ def test_a_matrix_sweeps_flags_only_where_the_target_runs_the_code(tmp_path):
     cells = read_manifest(build(tmp_path, tmp_path / "pack", "--matrix", matrix)).cells
     planned = {(cell.arch, cell.flags, cell.route): cell for cell in cells}
     native = {
-        ("sm_90", f, r) for f in ("control", "default", "O1", "debug") for r in ("sass", "jit")
+        ("sm_90", f, r)
+        for f in ("control", "default", "O1", "debug")
+        for r in ("sass", "jit", "interpreted")
     }
     older = {("sm_80", "default", "sass"), ("sm_80", "default", "jit"), ("sm_80", "control", "jit")}
     assert planned.keys() == native | older | {("sm_100", "default", "sass")}

@@ -46,7 +46,7 @@ def cell(verdict, repro="bug", *, got="7", check="out", **axes):
     name = f"{repro}:{axes['shape']}" if axes.get("shape") else repro
     path = "/".join([name, axes["toolkit"], axes["host"], axes["arch"], "{}", axes["route"]])
     status = _STATUS.get(verdict, "fail")
-    failures = (Failure(check, got, "42"),) * (status == "fail")
+    failures = (Failure(check, got, "42"),) if status == "fail" else ()
     axes.setdefault("observation", Observation(status, checks=1, failures=failures))
     axes["is_control"] = axes["flags"] == "control"
     axes.setdefault("control", "" if axes["is_control"] else path.format("control"))

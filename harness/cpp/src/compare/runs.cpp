@@ -16,12 +16,21 @@ struct Row {
   int gpu = no_gpu;
   bool device_dependent = false;
   Conduct conduct;
+  bool of_device_code = false;
 };
 
 struct Run {
   std::vector<GpuInfo> gpus;
   std::vector<CompilerInfo> compilers;
   std::vector<Row> rows;
+  std::string driver;
+
+  /// All that decides which code its GPUs can run.
+  [[nodiscard]] std::set<std::string> abilities() const {
+    std::set<std::string> names{driver};
+    for (const GpuInfo& gpu : gpus) names.insert(gpu.target);
+    return names;
+  }
 
   [[nodiscard]] bool has_one(std::string CompilerInfo::* axis) const {
     std::set<std::string> values;
@@ -32,11 +41,11 @@ struct Run {
 
 // Rows are arrays: a run may have half a million, and keys would be most of the text.
 Run parse_run(const Json& json) {
-  Run run{json.at("gpus"), json.at("compilers"), {}};
+  Run run{json.at("gpus"), json.at("compilers"), {}, json.at("driver")};
   run.rows.reserve(json.at("rows").size());
   for (const Json& row : json.at("rows")) {
     run.rows.push_back({row.at(0), row.at(1), row.at(2), row.at(3), row.at(4), row.at(5),
-                        Conduct{row.at(6), row.at(7), row.at(8)}});
+                        Conduct{row.at(6), row.at(7), row.at(8)}, row.at(9)});
   }
   return run;
 }
@@ -54,26 +63,17 @@ class Comparison {
         after_(&after),
         across_toolkits_(before.has_one(&CompilerInfo::toolkit) &&
                          after.has_one(&CompilerInfo::toolkit)),
-        across_hosts_(before.has_one(&CompilerInfo::host) && after.has_one(&CompilerInfo::host)) {}
+        across_hosts_(before.has_one(&CompilerInfo::host) && after.has_one(&CompilerInfo::host)),
+        on_other_gpus_(!after.gpus.empty() && after.abilities() != before.abilities()) {}
 
   /// Cells that need no GPU are on the pair of none and none.
   void add(const GpuPair& gpus) {
     const auto [then, now] = gpus;
     const bool retargeted = then != nullptr && now != nullptr && then->target != now->target;
     for (const auto& [was, is] : retargeted ? across_targets(gpus) : paired(gpus, false)) {
-      const Conduct* first = was != nullptr ? &was->conduct : nullptr;
-      const Conduct* second = is != nullptr ? &is->conduct : nullptr;
-      const bool both = was != nullptr && is != nullptr;
-      const Move move = move_between(first, second, !both || values_compare(*was, *is, gpus));
-      if (both && first->ran() && second->ran()) ++compared_;
-      if (both && first->verdict == Verdict::error && second->verdict == Verdict::error)
-        ++unjudged_;
-      if (move == Move::none) continue;
-      moves_.push_back({{"move", move},
-                        {"old", was != nullptr ? Json(was - before_->rows.data()) : Json()},
-                        {"new", is != nullptr ? Json(is - after_->rows.data()) : Json()},
-                        {"old_gpu", then != nullptr ? Json(then->index) : Json()},
-                        {"new_gpu", now != nullptr ? Json(now->index) : Json()}});
+      // What stood in for a GPU is not missed once there is one.
+      if (is == nullptr && was->gpu == no_gpu && was->of_device_code && on_other_gpus_) continue;
+      add_rows(was, is, gpus);
     }
   }
 
@@ -82,6 +82,22 @@ class Comparison {
   }
 
  private:
+  void add_rows(const Row* was, const Row* is, const GpuPair& gpus) {
+    const auto [then, now] = gpus;
+    const Conduct* first = was != nullptr ? &was->conduct : nullptr;
+    const Conduct* second = is != nullptr ? &is->conduct : nullptr;
+    const bool both = was != nullptr && is != nullptr;
+    const Move move = move_between(first, second, !both || values_compare(*was, *is, gpus));
+    if (both && first->ran() && second->ran()) ++compared_;
+    if (both && first->verdict == Verdict::error && second->verdict == Verdict::error) ++unjudged_;
+    if (move == Move::none) return;
+    moves_.push_back({{"move", move},
+                      {"old", was != nullptr ? Json(was - before_->rows.data()) : Json()},
+                      {"new", is != nullptr ? Json(is - after_->rows.data()) : Json()},
+                      {"old_gpu", then != nullptr ? Json(then->index) : Json()},
+                      {"new_gpu", now != nullptr ? Json(now->index) : Json()}});
+  }
+
   // Another compiler words a rejection in its own way.
   static bool values_compare(const Row& was, const Row& is, const GpuPair& gpus) {
     const auto& failures = is.conduct.failures;
@@ -129,7 +145,7 @@ class Comparison {
 
   const Run* before_;
   const Run* after_;
-  bool across_toolkits_, across_hosts_;
+  bool across_toolkits_, across_hosts_, on_other_gpus_;
   Json moves_ = Json::array();
   std::size_t compared_ = 0;
   std::size_t unjudged_ = 0;

@@ -55,8 +55,8 @@ Variables variables_on(const GpuInfo* gpu) {
 Variables variables_for(const Cell& cell, const GpuInfo* gpu,
                         std::optional<ScratchFolder>& scratch) {
   Variables variables = variables_on(gpu);
-  if (cell.kind == "runtime" && cell.route == "jit") variables["CUDA_FORCE_PTX_JIT"] = "1";
-  if (cell.kind == "kernel") {
+  if (cell.forces_jit()) variables["CUDA_FORCE_PTX_JIT"] = "1";
+  if (cell.kind == Kind::kernel) {
     // A context with one queue is made in half the time, and `kernel` repros use one stream.
     variables["CUDA_DEVICE_MAX_CONNECTIONS"] = "1";
   } else if (!environment("CUDA_DEVICE_MAX_CONNECTIONS").empty()) {

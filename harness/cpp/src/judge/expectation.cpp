@@ -22,7 +22,7 @@ std::vector<Conditions> parse_conditions(const Json& list) {
   return parsed;
 }
 
-Expectation parse_layer(const Json& layer) {
+Expectation parse_expectation(const Json& layer) {
   Expectation expectation{
       {}, parse_conditions(layer.at("fails")), parse_conditions(layer.at("measured"))};
   for (const Json& given : layer.at("signatures")) {
@@ -32,6 +32,11 @@ Expectation parse_layer(const Json& layer) {
     if (given.contains("matches")) signature.matches.emplace(given.at("matches"));
   }
   return expectation;
+}
+
+template <class T>
+void append(std::vector<T>& to, const std::vector<T>& more) {
+  to.insert(to.end(), more.begin(), more.end());
 }
 
 bool any_admits(const std::vector<Conditions>& list, const Point& point) {
@@ -52,8 +57,8 @@ std::string last_of(const Range& range) {
 Point point_of(const CellResult& cell) {
   return {{"shape", cell.shape},
           {"compiler", cell.compiler},
-          {"route", cell.route},
-          {"target", cell.target},
+          {"route", cell.interpreted() ? "sass" : cell.route},
+          {"target", cell.interpreted() ? cell.arch : cell.target},
           {"arch", cell.arch},
           {"flags", cell.flags},
           {"host", cell.host},
@@ -129,11 +134,29 @@ std::optional<Point> Expectation::newest_measured_before(const Point& point) con
   return moved == point ? std::nullopt : std::optional(moved);
 }
 
+Layer::Layer(Expectation of_gpus, Expectation of_interpreter)
+    : measured(std::move(of_gpus)), interpreted(std::move(of_interpreter)), both(measured) {
+  append(both.signatures, interpreted.signatures);
+  append(both.fails, interpreted.fails);
+  append(both.measured, interpreted.measured);
+  interpreted.signatures = both.signatures;
+}
+
+const Expectation& Layer::for_interpreted(const Point& point) const {
+  if (measured.measured_at(point)) return measured;
+  return interpreted.measured_at(point) ? interpreted : both;
+}
+
 Expectations parse_expectations(const Json& json) {
   Expectations expectations;
   for (const auto& [repro, layers] : json.items()) {
     try {
-      for (const Json& layer : layers) expectations[repro].push_back(parse_layer(layer));
+      for (const Json& layer : layers) {
+        const auto interpreted = layer.find("interpreted");
+        expectations[repro].emplace_back(
+            parse_expectation(layer),
+            interpreted != layer.end() ? parse_expectation(*interpreted) : Expectation{});
+      }
     } catch (const Error& error) {
       throw Error("the expectation of " + repro + ": " + error.what());
     }

@@ -15,6 +15,7 @@ namespace repro {
 /// A cell's value on each axis that a condition can name.
 using Point = std::map<std::string, std::string>;
 
+/// An interpreted cell stands where a GPU of its architecture would, with no driver.
 Point point_of(const CellResult& cell);
 /// The point on these axes alone; it meets any condition on the others.
 Point keep_axes(const Point& point, std::initializer_list<const char*> axes);
@@ -47,8 +48,18 @@ struct Expectation {
   [[nodiscard]] std::optional<Point> newest_measured_before(const Point& point) const;
 };
 
+/// One file of expectations. What the interpreter did never judges a cell that a GPU ran.
+struct Layer {
+  explicit Layer(Expectation of_gpus, Expectation of_interpreter = {});
+
+  /// A GPU's record of the same code comes first, then the interpreter's, then all that is known.
+  [[nodiscard]] const Expectation& for_interpreted(const Point& point) const;
+
+  Expectation measured, interpreted, both;
+};
+
 /// For each repro, a site's layers and then ours.
-using Expectations = std::map<std::string, std::vector<Expectation>>;
+using Expectations = std::map<std::string, std::vector<Layer>>;
 
 Expectations parse_expectations(const Json& json);
 

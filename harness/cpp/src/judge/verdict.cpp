@@ -13,12 +13,13 @@ namespace {
 using Ruling = std::pair<Verdict, std::string>;
 
 // The first layer that speaks of this cell; else the last one that knows of any failure.
-const Expectation& layer_for(const Expectations& expectations, const std::string& repro,
+const Expectation& layer_for(const Expectations& expectations, const CellResult& cell,
                              const Point& point) {
   static const Expectation nothing_known;
   const Expectation* chosen = &nothing_known;
-  if (const auto layers = expectations.find(repro); layers != expectations.end()) {
-    for (const Expectation& layer : layers->second) {
+  if (const auto layers = expectations.find(cell.repro); layers != expectations.end()) {
+    for (const Layer& file : layers->second) {
+      const Expectation& layer = cell.interpreted() ? file.for_interpreted(point) : file.measured;
       if (layer.measured_at(point) || layer.fails_at(point)) return layer;
       if (!layer.fails.empty()) chosen = &layer;
     }
@@ -77,6 +78,9 @@ Ruling rule_on_failure(const CellResult& cell, const Observation* control,
   const bool confirmed =
       (control != nullptr && control->status == Outcome::pass) || failures.front().of_build();
   if (!facts.expected_to_fail && !confirmed) {
+    if (cell.interpreted() && control != nullptr && control->status == Outcome::skipped) {
+      return {Verdict::skipped, "its control was refused: " + control->reason};
+    }
     return {Verdict::changed, "it is unmeasured here, and no control has passed"};
   }
   return {Verdict::known, facts.measured ? "" : "newly seen"};
@@ -87,7 +91,7 @@ Ruling rule_on_failure(const CellResult& cell, const Observation* control,
 Judgement judge(const CellResult& cell, const Observation* control,
                 const Expectations& expectations) {
   const Point point = point_of(cell);
-  const Expectation& expectation = layer_for(expectations, cell.repro, point);
+  const Expectation& expectation = layer_for(expectations, cell, point);
   const Observation& seen = cell.observation;
   Judgement result;
   result.measured = expectation.measured_at(point);
@@ -105,7 +109,8 @@ Judgement judge(const CellResult& cell, const Observation* control,
     ruling.first = Verdict::skipped;
   } else if (seen.status == Outcome::fail && !seen.failures.empty()) {
     ruling = rule_on_failure(cell, control, expectation, point, result);
-    if (ruling.first != Verdict::known && !result.measured && !cell.is_control) {
+    const bool is_finding = ruling.first == Verdict::regressed || ruling.first == Verdict::changed;
+    if (is_finding && !result.measured && !cell.is_control) {
       ruling.second +=
           "; this set-up was never measured: if it is sound, record the results with "
           "`cuda-repros expect`";
@@ -113,7 +118,8 @@ Judgement judge(const CellResult& cell, const Observation* control,
   } else if (seen.status == Outcome::pass && seen.checks == 0) {
     ruling.second = "the test made no check";
   } else if (seen.status == Outcome::pass && result.measured && result.expected_to_fail) {
-    ruling = {Verdict::fixed, "it was measured failing here"};
+    ruling = {Verdict::fixed,
+              cell.interpreted() ? "this code was seen failing" : "it was measured failing here"};
   } else if (seen.status == Outcome::pass) {
     ruling.first = Verdict::pass;
   }

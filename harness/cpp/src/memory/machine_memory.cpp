@@ -37,7 +37,7 @@ bool learn_cells(Record& record, const std::vector<CellResult>& cells, int gpu) 
   bool any_worse = false;
   for (const CellResult& cell : cells) {
     const bool unsound = cell.verdict == Verdict::error || cell.verdict == Verdict::flaky;
-    if (cell.gpu != gpu || unsound || cell.observation.left_out()) continue;
+    if (cell.gpu != gpu || unsound || cell.observation.left_out() || cell.refused()) continue;
     const std::string key = key_of(cell);
     const Conduct now = conduct_of(cell);
     const auto held = record.held.find(key);

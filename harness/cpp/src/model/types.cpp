@@ -44,12 +44,15 @@ void write_unless_empty(Json& json, const char* key, const T& member) {
     value = static_cast<Type>(found == words.end() ? 0 : found - words.begin());     \
   }
 
+DEFINE_WORDS(Kind, "", "compile", "kernel", "runtime", "host", "program")
 DEFINE_WORDS(Outcome, "error", "pass", "fail", "skipped")
 DEFINE_WORDS(Cause, "", "broken-tool", "old-driver", "no-gpu-wanted", "faulting", "hanging",
              "host-only", "slow-tool")
 DEFINE_WORDS(Verdict, "error", "pass", "known", "fixed", "regressed", "changed", "flaky", "skipped")
 DEFINE_WORDS(Move, "", "newly-tested", "newly-fixed", "newly-failing", "changed", "vanished",
              "newly-in-error")
+
+std::string name_of(Kind kind) { return Json(kind); }
 
 std::string name_of(Cause cause) { return Json(cause); }
 
@@ -74,7 +77,7 @@ std::string name_of(Verdict verdict) { return Json(verdict); }
 DEFINE_JSON(Range, start, below)
 DEFINE_JSON(BuildOutcome, status, stage, summary, output)
 DEFINE_JSON(Cell, IDENTITY, kind, build, test, image, runtime, jit_level, jit_debug, runs_on,
-            drivers, env, faults, isolated, deadline, role, runtime_name, launcher)
+            drivers, env, faults, isolated, standby, deadline, role, runtime_name, launcher)
 DEFINE_JSON_WITH_RARE(Failure, varies, check, got, want, detail)
 DEFINE_JSON(CellResult, IDENTITY, target, driver, driver_release, tool_version, gpu, observation,
             verdict, reason, newly_seen, fails_run, move)

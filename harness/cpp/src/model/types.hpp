@@ -10,6 +10,8 @@
 #include <string>
 #include <vector>
 
+#include "model/kind.hpp"
+
 namespace repro {
 
 using Json = nlohmann::json;
@@ -40,10 +42,12 @@ struct Identity {
   std::string revision;  // Of the repro's code and flags.
   bool is_control = false;
   bool device_dependent = false;
+
+  [[nodiscard]] bool interpreted() const { return route == "interpreted"; }
 };
 
 struct Cell : Identity {
-  std::string kind;
+  Kind kind = Kind::none;
   BuildOutcome build;
   std::string test, image, runtime;
   int jit_level = 4;
@@ -53,6 +57,7 @@ struct Cell : Identity {
   std::map<std::string, std::string> env;
   bool faults = false;
   bool isolated = false;
+  bool standby = false;  // It is interpreted only in place of a GPU, or when that is asked for.
   double deadline = 20;
   // Of a user's program.
   std::string role, runtime_name;
@@ -61,8 +66,9 @@ struct Cell : Identity {
   [[nodiscard]] std::chrono::milliseconds time_limit() const {
     return std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(deadline));
   }
-  [[nodiscard]] bool is_program() const { return kind == "program"; }
-  [[nodiscard]] bool needs_gpu() const { return kind == "kernel" || kind == "runtime"; }
+  [[nodiscard]] bool is_program() const { return kind == Kind::program; }
+  [[nodiscard]] bool needs_gpu() const { return has_device_code_to_run(kind) && !interpreted(); }
+  [[nodiscard]] bool forces_jit() const { return kind == Kind::runtime && route == "jit"; }
 };
 
 struct Failure {
@@ -138,6 +144,9 @@ struct CellResult : Identity {
   bool newly_seen = false;
   bool fails_run = false;
   Move move = Move::none;  // Since the baseline, or since the machine last ran it.
+
+  /// By the interpreter, or for want of a disassembler. That is no fault of the machine.
+  [[nodiscard]] bool refused() const { return interpreted() && verdict == Verdict::skipped; }
 };
 
 struct GpuInfo {
@@ -201,6 +210,7 @@ struct RunEnd {
 #define REPRO_DECLARE_JSON(Type)               \
   void to_json(Json& json, const Type& value); \
   void from_json(const Json& json, Type& value);
+REPRO_DECLARE_JSON(Kind)
 REPRO_DECLARE_JSON(Outcome)
 REPRO_DECLARE_JSON(Cause)
 REPRO_DECLARE_JSON(Verdict)

@@ -29,7 +29,8 @@ void print_wrapped(std::ostream& out, const std::set<std::string>& words,
 void print_known(std::ostream& out, const Results& results) {
   std::map<std::string, bool> newly_seen;
   for (const CellResult& cell : results.cells) {
-    if (cell.verdict == Verdict::known) newly_seen[cell.repro] |= cell.newly_seen;
+    if (cell.verdict == Verdict::known && !cell.interpreted())
+      newly_seen[cell.repro] |= cell.newly_seen;
   }
   if (newly_seen.empty()) return;
   out << "Known bugs present here: " << newly_seen.size()
@@ -47,6 +48,20 @@ void print_known(std::ostream& out, const Results& results) {
   if (!loud.empty()) {
     out << "  Not silent (crashes, faults, rejected code):\n";
     print_wrapped(out, loud, "    ");
+  }
+  out << '\n';
+}
+
+void print_interpreted(std::ostream& out, const Results& results) {
+  std::map<std::string, Architectures> failing;
+  for (const CellResult& cell : results.cells) {
+    if (cell.verdict == Verdict::known && cell.interpreted()) failing[cell.repro].insert(cell.arch);
+  }
+  if (failing.empty()) return;
+  out << "Known bugs that the interpreter shows: " << failing.size() << '\n';
+  for (const auto& [repro, architectures] : failing) {
+    out << "  " << repro << " on " << some_of(architectures, architectures.size()) << ": "
+        << results.start.repros.at(repro).title << '\n';
   }
   out << '\n';
 }
@@ -74,7 +89,7 @@ void print_by_reason(std::ostream& out, const Results& results, Verdict verdict,
     if (cell.verdict != verdict) continue;
     auto& [count, repros] = groups[cell.reason];
     ++count;
-    repros.insert(cell.repro);
+    repros.insert(label_of(cell));
   }
   if (groups.empty()) return;
   out << heading << '\n';
@@ -103,6 +118,10 @@ void print_findings(std::ostream& out, const Results& results) {
 }
 
 }  // namespace
+
+std::string label_of(const CellResult& cell) {
+  return cell.interpreted() ? cell.repro + " (interpreted)" : cell.repro;
+}
 
 JitFaults jit_faults(const Results& results) {
   const auto twin_key = [](const CellResult& cell) {
@@ -149,6 +168,7 @@ void print_cell(std::ostream& out, const RunStart& start, const CellResult& cell
 
 void print_details(std::ostream& out, const Results& results) {
   print_known(out, results);
+  print_interpreted(out, results);
   print_jit_faults(out, results);
   print_by_reason(out, results, Verdict::fixed, "Fixed:");
   print_by_reason(out, results, Verdict::skipped, "Not run:");

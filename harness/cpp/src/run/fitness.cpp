@@ -35,8 +35,8 @@ std::string Fitness::problem_before(const std::vector<Cell>& cells, const Machin
               std::to_string(machine.gpus.size());
   } else if (none && for_gpu_ && std::ranges::any_of(cells, &Cell::needs_gpu)) {
     problem =
-        "this pack was built for a GPU, and this machine has none (--no-gpu or "
-        "CUDA_REPROS_NO_GPU=1 judges the rest): " +
+        "this pack was built for a GPU, and this machine has none (--interpret, --no-gpu or "
+        "CUDA_REPROS_INTERPRET=1 judges it without one): " +
         machine.problem;
   } else {
     return gpu_without_sass(machine);
@@ -83,7 +83,8 @@ std::string Fitness::problem_after(const std::vector<Entry>& entries,
         });
   }
   if (problem.empty() && !options_->may_skip_all && std::ranges::none_of(entries, ran)) {
-    problem = "no cell could run, so nothing was tested";
+    problem = entries.empty() ? "these cells are interpreted only with --interpret"
+                              : "no cell could run, so nothing was tested";
   }
   return machine.gpus.empty() ? problem : with_diagnosis(problem, examine(machine, in_doubt), 0);
 }

@@ -67,7 +67,7 @@ void compare_with_past(Entry& entry) {
   } else if (now.ran() && (past == nullptr || !past->ran())) {
     result.move = Move::newly_tested;
   }
-  hold_to(entry.remembered, "here before", result);
+  if (!result.refused()) hold_to(entry.remembered, "here before", result);
   hold_to(entry.in_baseline, "in the baseline", result);
 }
 

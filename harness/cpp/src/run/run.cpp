@@ -17,6 +17,7 @@
 #include "model/pack.hpp"
 #include "run/baseline.hpp"
 #include "run/fitness.hpp"
+#include "run/interpreting.hpp"
 #include "run/supervisor.hpp"
 #include "system/process.hpp"
 #include "system/words.hpp"
@@ -51,6 +52,9 @@ void select_cells(Pack& pack, const RunOptions& options) {
   });
   keep(options.cells, "cell",
        [&](const std::string& wish, const Cell& cell) { return glob(wish, cell.id); });
+}
+
+void drop_repros_without_cells(Pack& pack) {
   std::set<std::string> left;
   for (const Cell& cell : pack.cells) left.insert(cell.repro);
   std::erase_if(pack.repros, [&](const auto& repro) { return !left.contains(repro.first); });
@@ -112,7 +116,11 @@ RunStart describe_run(const Pack& pack, const Machine& machine, const RunOptions
     start.rerun += " --baseline " + shell_quote(fs::absolute(options.baseline));
   if (!options.driver.empty())
     start.rerun += " --driver " + shell_quote(fs::absolute(options.driver));
-  if (options.no_gpu) start.rerun += " --no-gpu";
+  if (options.interpret) {
+    start.rerun += options.no_gpu ? " --interpret" : " --interpret --require-gpu";
+  } else if (options.no_gpu) {
+    start.rerun += " --no-gpu";
+  }
   start.rerun += options.strict ? " --strict --cell" : " --cell";
   return start;
 }
@@ -187,13 +195,14 @@ std::vector<std::string> limits_of(const std::vector<CellResult>& cells, const M
 Results run_pack(RunOptions options) {
   const auto started = Clock::now();
   refuse_empty_variables();
-  if (options.require_gpu || options.expect_gpus > 0 || !options.driver.empty())
-    options.no_gpu = false;
+  options.no_gpu = (options.no_gpu || options.interpret) && !options.demands_gpu();
   Pack pack = open_pack();
   const Fitness fitness(pack, options);
   select_cells(pack, options);
   if (!options.expectations.empty()) lay_over(pack.expectations, options.expectations);
   const Machine machine = options.no_gpu ? Machine{} : probe_machine_with(options.driver);
+  choose_interpreted(pack, options, machine);
+  drop_repros_without_cells(pack);
   const Baseline baseline(options, pack.cells, machine);
   const MachineMemory memory(machine, !options.no_gpu);
   const ResultsWriter writer(options.results, options.json);
@@ -214,8 +223,15 @@ Results run_pack(RunOptions options) {
   RunEnd end;
   end.problem = results.start.problem;
   if (end.problem.empty()) end.problem = fitness.problem_after(ledger.entries(), machine);
+  const std::string uninterpreted = why_nothing_was_interpreted(ledger.entries());
+  if (options.interpret && !options.may_skip_all && !uninterpreted.empty() &&
+      results.start.problem.empty()) {
+    end.problem = uninterpreted;
+  }
   for (Entry& entry : ledger.entries()) results.cells.push_back(std::move(entry.result));
   end.notes = limits_of(results.cells, machine, options);
+  if (end.problem.empty() && machine.gpus.empty() && !uninterpreted.empty())
+    end.notes.push_back(uninterpreted);
   if (auto note = baseline.note_on_unchecked(results.cells); !note.empty())
     end.notes.push_back(note);
   // A user's program says nothing of the machine, and so is kept apart from its memory.

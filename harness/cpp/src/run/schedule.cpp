@@ -53,7 +53,8 @@ std::optional<Observation> foregone(const Entry& entry, const Machine& machine, 
     return Observation{Outcome::fail, "", 1, {failure}};
   }
   if (build.status != "ok") return Observation::error("not built: " + build.summary);
-  if (cell.kind == "compile" && cell.image.empty()) return Observation{Outcome::pass, "", 1, {}};
+  if (cell.kind == Kind::compile && cell.image.empty())
+    return Observation{Outcome::pass, "", 1, {}};
   if (!cell.needs_gpu()) return std::nullopt;
   if (entry.gpu != nullptr) return obstacle_on_gpu(cell, *entry.gpu, machine.driver, no_faults);
   return machine.hardware ? Observation::error("the driver does not work")
@@ -64,8 +65,7 @@ std::vector<Batch> schedule(const std::vector<Entry*>& entries) {
   // Runtimes of one major version share a soname, so a process can hold only one.
   const auto process_of = [](const Entry& entry) {
     const Cell& cell = *entry.cell;
-    const bool forces_jit = cell.kind == "runtime" && cell.route == "jit";
-    return std::tuple(entry.result.gpu, cell.runtime, forces_jit, cell.tool, cell.env,
+    return std::tuple(entry.result.gpu, cell.runtime, cell.forces_jit(), cell.tool, cell.env,
                       cell.faults ? cell.repro : "");
   };
   const auto inputs_of = [&](const Entry& entry) {

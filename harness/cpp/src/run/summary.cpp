@@ -23,7 +23,7 @@ template <class Test>
 std::set<std::string> repros_where(const Results& results, Test test) {
   std::set<std::string> repros;
   for (const CellResult& cell : results.cells) {
-    if (test(cell)) repros.insert(cell.repro);
+    if (test(cell)) repros.insert(label_of(cell));
   }
   return repros;
 }
@@ -88,8 +88,9 @@ Lines findings(const Results& results) {
 
 Lines known_bugs(const Results& results) {
   Lines lines;
-  const auto known =
-      repros_where(results, [](const CellResult& cell) { return cell.verdict == Verdict::known; });
+  const auto known = repros_where(results, [](const CellResult& cell) {
+    return cell.verdict == Verdict::known && !cell.interpreted();
+  });
   const auto silent = std::ranges::count_if(known, [&](const std::string& repro) {
     return results.start.repros.at(repro).effect == "wrong-answer";
   });
@@ -107,6 +108,27 @@ Lines known_bugs(const Results& results) {
   });
   if (!fixed.empty()) lines.push_back("Fixed:    " + some_of(fixed, names_shown));
   return lines;
+}
+
+Lines interpreted(const Results& results) {
+  Architectures architectures;
+  std::set<std::string> known;
+  std::size_t ran = 0;
+  std::size_t refused = 0;
+  for (const CellResult& cell : results.cells) {
+    if (!cell.interpreted()) continue;
+    architectures.insert(cell.arch);
+    if (cell.verdict == Verdict::known) known.insert(cell.repro);
+    if (cell.refused()) {
+      ++refused;
+    } else if (cell.observation.ran()) {
+      ++ran;
+    }
+  }
+  if (architectures.empty()) return {};
+  return {"Interpreted, not measured: " + counted(ran, "cell") + " for " +
+          some_of(architectures, architectures.size()) + ", with " +
+          counted(known.size(), "known bug") + "; " + std::to_string(refused) + " skipped"};
 }
 
 Lines machine(const RunStart& start) {
@@ -173,6 +195,7 @@ void append(Lines& lines, const Lines& more) {
 
 void print_summary(std::ostream& out, const Results& results, bool everything) {
   Lines ending = known_bugs(results);
+  append(ending, interpreted(results));
   append(ending, machine(results.start));
   ending.push_back(counts(results));
   for (const std::string& note : results.end.value_or(RunEnd{}).notes)

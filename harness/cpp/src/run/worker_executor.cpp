@@ -21,6 +21,10 @@ Message await_cell(Child& worker, const Cell& cell) {
     failures.push_back(message.observation.failures.at(0));
   }
   const Exit exit = worker.finish(deadline);
+  // The interpreter bounds its own steps and accesses, so this is not the kernel's doing.
+  if (cell.interpreted()) {
+    return {"interrupted", Observation::error("the interpreter " + exit.describe())};
+  }
   return {"interrupted", interrupted(std::move(failures), exit, worker.output())};
 }
 

@@ -73,16 +73,8 @@ class Recording final : public Session {
   }
   Text printed() override { return {"", add({{"op", "printed"}})}; }
   Text listing() override { return {"", add({{"op", "listing"}})}; }
-  // The extents are those of every GPU from sm_50 on; the rest lets no test skip itself.
-  Limits limits() override {
-    return {.threads_per_block = 1024,
-            .block = {1024, 1024, 64},
-            .grid = {0x7fffffff, 65535, 65535},
-            .multiprocessors = 132,
-            .watchdog = false,
-            .device_launch = true,
-            .host_functions = true};
-  }
+  // So many multiprocessors let no test skip itself.
+  Limits limits() override { return usual_limits(132); }
 
   void require(const std::string& name, Status status) override {
     add({{"op", "require"}, {"name", name}, {"step", status.step}});

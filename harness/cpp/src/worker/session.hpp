@@ -1,4 +1,4 @@
-// What stands behind the API of repro.hpp: a real run, or a recording for `export`.
+// What stands behind the API of repro.hpp: a GPU, the interpreter, or a recording for `export`.
 #pragma once
 
 #include <span>
@@ -23,6 +23,17 @@ struct Numbers {
 
   [[nodiscard]] std::size_t bytes() const { return count * type.size; }
 };
+
+/// The extents are those of every GPU from sm_50 on.
+inline Limits usual_limits(unsigned multiprocessors) {
+  return {.threads_per_block = 1024,
+          .block = {1024, 1024, 64},
+          .grid = {0x7fffffff, 65535, 65535},
+          .multiprocessors = multiprocessors,
+          .watchdog = false,
+          .device_launch = true,
+          .host_functions = true};
+}
 
 class Session {
  public:

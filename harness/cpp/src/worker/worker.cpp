@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "worker/assertions.hpp"
+#include "worker/interpreted_session.hpp"
 #include "worker/live_session.hpp"
 
 namespace repro {
@@ -37,7 +38,7 @@ class Worker {
   void run(const Cell& cell) {
     if (context_lost_) return;
     failures_ = 0;
-    session_.emplace(*job_, cell, device_, [this](const Failure& failure) { fail_check(failure); });
+    session_ = session_for(cell);
     Observation seen = observe(cell, *session_);
     session_.reset();
     // A fault can be reported after its kernel has ended well, and must not land on the next cell.
@@ -57,6 +58,12 @@ class Worker {
   }
 
  private:
+  std::unique_ptr<CheckingSession> session_for(const Cell& cell) {
+    const auto reporter = [this](const Failure& failure) { fail_check(failure); };
+    if (cell.interpreted()) return std::make_unique<InterpretedSession>(cell, reporter);
+    return std::make_unique<LiveSession>(*job_, cell, device_, reporter);
+  }
+
   void fail(const Failure& failure) {
     if (++failures_ <= most_failures_per_cell) send({"failure", {Outcome::fail, "", 0, {failure}}});
   }
@@ -69,7 +76,7 @@ class Worker {
     telling_gtest_ = false;
   }
 
-  Observation observe(const Cell& cell, LiveSession& session) const {
+  Observation observe(const Cell& cell, CheckingSession& session) const {
     const int made_before = assertions_made();
     try {
       const bool named = !job_->body.empty();
@@ -92,7 +99,7 @@ class Worker {
   const Job* job_;
   const Descriptor* report_;
   std::optional<CUdevice> device_;
-  std::optional<LiveSession> session_;
+  std::unique_ptr<CheckingSession> session_;
   int failures_ = 0;
   bool telling_gtest_ = false;
   bool context_lost_ = false;

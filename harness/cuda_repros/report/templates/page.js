@@ -17,9 +17,9 @@ const REPRO_FILTERS = { component: "components", effect: "effects" };
 const anyRank = (test) => (row) => row.cells.some((cell) => test(field(cell, "rank")));
 const VIEWS = {
   "Findings": (row) => row.finding,
-  "Bugs present": anyRank((rank) => rank > rankOf.error && rank <= rankOf["known-jit"]),
+  "Bugs present": anyRank((rank) => rank > rankOf.error && rank <= rankOf["known-interpreted"]),
   "Present in the newest toolkit": (row) =>
-    row.ranks.at(-1) > rankOf.error && row.ranks.at(-1) <= rankOf["known-jit"],
+    row.ranks.at(-1) > rankOf.error && row.ranks.at(-1) <= rankOf["known-interpreted"],
   "Newly fixed": anyRank((rank) => rank === rankOf.fixed),
   "Never ran": (row) => !anyRank((rank) => rank !== rankOf.skipped)(row),
 };
@@ -120,10 +120,13 @@ function drawGrid() {
     groups.get(heading).push(row);
   }
   const failing = (at) => rows.filter(({ ranks }) => ranks[at] > rankOf.error && ranks[at] <= rankOf.known).length;
-  const heading = (text, small, title) => element("th", { scope: "col", title }, text, element("small", {}, small));
+  const interpreted = (at) => rows.filter(({ ranks }) => ranks[at] === rankOf["known-interpreted"]).length;
+  const anyInterpreted = toolkits.some((_, at) => interpreted(at));
+  const heading = (text, small, ofInterpreter, title) => element("th", { scope: "col", title },
+    text, element("small", {}, small), anyInterpreted && element("small", {}, ofInterpreter));
   const head = element("tr", {},
-    heading("CUDA toolkit", "repros that fail with it", ""),
-    toolkits.map((toolkit, at) => heading(labels[at], String(failing(at)), toolkit)));
+    heading("CUDA toolkit", "repros that fail with it", "and only in the interpreter", ""),
+    toolkits.map((toolkit, at) => heading(labels[at], String(failing(at)), String(interpreted(at)), toolkit)));
   const bodies = [...groups].filter(([, members]) => members.length).map(([name, members]) => {
     const title = element("th", { scope: "rowgroup", colspan: toolkits.length + 1 },
       name, element("span", {}, counted(members.length, "repro")));
@@ -159,7 +162,25 @@ function drawPanel() {
   const files = Object.entries(repro.files).map(([name, text]) =>
     element("details", name.endsWith(".cu") ? { open: "" } : {},
       element("summary", {}, name), element("pre", { class: "code" }, text)));
-  panel.append(aboutRepro(repro), element("div", {}, cells.length ? cellsOfToolkit(cells) : [], files));
+  panel.append(aboutRepro(repro), element("div", {}, cells.length ? cellsOfToolkit(cells) : [], byArchitecture(row), files));
+}
+
+// Rows are architectures, each with its own machine code; columns are toolkits.
+function byArchitecture({ cells }) {
+  const ranksOf = new Map();
+  for (const cell of cells.toSorted((a, b) => columns.arch.cells[a] - columns.arch.cells[b])) {
+    const [arch, rank, at] = [field(cell, "arch"), field(cell, "rank"), columns.toolkit.cells[cell]];
+    const isOwnCode = ["sass", "interpreted"].includes(field(cell, "route"));
+    if (!isOwnCode || !field(cell, "inGrid") || rank === rankOf.skipped) continue;
+    if (!ranksOf.has(arch)) ranksOf.set(arch, toolkits.map(() => Infinity));
+    ranksOf.get(arch)[at] = Math.min(ranksOf.get(arch)[at], rank);
+  }
+  if (ranksOf.size < 2) return [];
+  const slot = (rank) => element("td", marks[rank] ? { title: marks[rank].name } : {}, marks[rank] && badge(rank));
+  const table = element("table", {},
+    element("tr", {}, element("td", {}), labels.map((label) => element("th", { scope: "col" }, label))),
+    [...ranksOf].map(([arch, ranks]) => element("tr", {}, element("th", { scope: "row" }, arch), ranks.map(slot))));
+  return [element("h3", {}, "By architecture"), element("div", { id: "architectures" }, table)];
 }
 
 function aboutRepro(repro) {
