@@ -162,7 +162,7 @@ def test_a_gpu_may_come_and_be_left_out_again(run, wide_pack, fake_gpu, tmp_path
     assert run(fake_gpu, pack=wide_pack, to="on-gpu").status == 0
     again = run(fake_gpu, "--interpret", "--baseline", files[1], pack=wide_pack, to="after")
     assert again.status == 0
-    assert [cli("diff", "--strict", *pair).returncode for pair in (files[:2], files[1:])] == [0, 0]
+    assert [cli("diff", "--strict", *pair).returncode for pair in (files[:2], files[1:])] == [0, 1]
 
 
 def test_with_no_disassembler_the_rest_is_judged(

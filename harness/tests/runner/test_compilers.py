@@ -118,7 +118,7 @@ def test_a_distributions_toolkit_works_with_a_gcc_of_ours(tmp_path, distribution
     write_kernel_repro(tmp_path, "k")
     write_repro(tmp_path, "links", "int main() {}\n", settings='flags = ["-link"]')
     pack = build(tmp_path, tmp_path / "pack", "--toolkit", distribution, "--host", "conda-gcc-12")
-    assert statuses(pack) == ["ok"] * 3
+    assert statuses(pack) == ["ok"] * 4  # The kernel by three routes, and the link.
 
 
 def test_the_runtime_of_cuda_11_is_found(tmp_path):
