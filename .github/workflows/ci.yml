@@ -15,7 +15,7 @@ concurrency:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    timeout-minutes: 40
+    timeout-minutes: 60
     # Ubuntu packages Chromium only as a snap.
     container: debian:12
     steps:

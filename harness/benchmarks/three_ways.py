@@ -60,7 +60,8 @@ def cold_cache(folder: Path) -> dict[str, str]:
         "CUDA_REPROS_SDK": str(Harness(Cache()).sdk),
     }
     folder.mkdir()
-    (folder / "toolkits").symlink_to(cache_folder("toolkits"))
+    for installed in ("toolkits", "environments"):
+        (folder / installed).symlink_to(cache_folder(installed))
     install = "h = Harness(Cache()); h.program; h.precompiled_api()"
     imports = "from cuda_repros.engine.harness import Cache, Harness"
     subprocess.run([sys.executable, "-c", f"{imports}; {install}"], env=env, check=True)

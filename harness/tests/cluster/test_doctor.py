@@ -204,6 +204,16 @@ def test_a_dead_gpu_is_red_with_no_option(damage, env, machine, fixture_pack, tm
     assert call("ctest", cwd=pack, env=env).returncode != 0
 
 
+@pytest.mark.parametrize(("drivers", "status"), [("  1 mem\n", 0), ("195 nvidiactl\n", 2)])
+def test_a_device_node_that_no_driver_serves_is_no_hardware(drivers, status, machine, fixture_pack):
+    no_hardware(machine)
+    devices = machine.write("usr/proc/devices", f"Character devices:\n{drivers}")
+    (devices.parents[1] / "dev").mkdir()
+    (devices.parents[1] / "dev/nvidiactl").symlink_to("/dev/null")
+    done = call(fixture_pack / "cuda-repros", "run", "--only=builds", env=machine.env | init(100))
+    assert done.returncode == status
+
+
 def test_ctest_prints_the_diagnosis(machine, fixture_pack, tmp_path):
     pack = shutil.copytree(fixture_pack, tmp_path / "pack")
     done = call("ctest", cwd=pack, env=machine.env | init(802))

@@ -18,12 +18,21 @@ bool exists(const char* absolute) {
   return fs::exists(system_path(absolute), absent);
 }
 
+// Run by root, libcuda makes this node even on a machine with no GPU and no module.
+bool has_live_control_node() {
+  std::error_code absent;
+  if (!fs::is_character_file(system_path("/dev/nvidiactl"), absent) || !exists("/proc/devices")) {
+    return exists("/dev/nvidiactl");
+  }
+  return read_file(system_path("/proc/devices")).find("nvidia") != std::string::npos;
+}
+
 bool has_nvidia_hardware(const DriverInfo& driver) {
   const bool on_jetson = exists("/dev/nvgpu") || exists("/dev/nvhost-gpu");
   // WSL has this device for any maker's GPU, and Windows puts libcuda there only for NVIDIA's.
   const bool through_wsl =
       is_wsl() && (!driver.library.empty() || exists("/usr/lib/wsl/lib/libcuda.so.1"));
-  return on_jetson || through_wsl || exists("/dev/nvidiactl") || exists("/proc/driver/nvidia") ||
+  return on_jetson || through_wsl || has_live_control_node() || exists("/proc/driver/nvidia") ||
          !nvidia_pci_devices(pci_class_gpu).empty();
 }
 
