@@ -120,6 +120,13 @@ def test_both_can_be_had_side_by_side(run, fake_gpu):
     assert interpreted(ran) == {("sm_90", "default"): "pass"}
 
 
+def test_a_dead_gpu_is_named_before_an_idle_interpreter(run, fake_gpu):
+    dead = fake_gpu | {"FAKE_CUDA_CONTEXT": 999}
+    ran = run(dead, "--interpret", "--require-gpu", "--only", "refused")
+    assert ran.status == 2
+    assert "no cell could run on GPU 0" in ran.output
+
+
 @pytest.mark.parametrize("demand", ["", "--require-gpu", "--expect-gpus=1", "--driver=/"])
 def test_it_is_no_gpu(run, wide_pack, no_gpu, demand):
     arguments = ["--interpret", demand] if demand else []

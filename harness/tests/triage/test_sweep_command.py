@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 
 import pytest
@@ -107,7 +108,11 @@ def test_a_pack_runs_with_no_toolkit_and_comes_back(source, tmp_path):
     assert "no complete results" in cli("sweep", pack).stderr
 
     pack.rename(moved)
-    ran = call("env", "-i", "PATH=/usr/bin:/bin", moved / "run.sh")
+    memory = tmp_path / "state/cuda-repros/nodes" / f"{os.uname().nodename}.json"
+    memory.parent.mkdir(parents=True)
+    memory.write_text("damaged, and no concern of a sweep")
+    alone = ("env", "-i", "PATH=/usr/bin:/bin", f"XDG_STATE_HOME={tmp_path}/state")
+    ran = call(*alone, moved / "run.sh")
     assert (ran.returncode, ran.stdout.splitlines()[0]) == (1, f"{NEW} fail: exit status 3")
     (moved / "sweep.json").touch()  # As `--json > sweep.json` does. The first format had one.
     done, result = sweep(moved, [])

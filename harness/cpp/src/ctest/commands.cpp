@@ -51,14 +51,14 @@ bool can_be_baseline(const Results& results) {
          (under_mps || std::ranges::none_of(results.cells, by_choice));
 }
 
-Results run_into(const char* name, RunOptions options) {
+Results run_into(const char* name, RunOptions options, std::optional<Pack> opened = {}) {
   const fs::path folder = invocation_folder();
   // Under `ctest -j`, runs would meet on an exclusive GPU or in the debugger.
   const auto turn = Descriptor::create(folder / "lock");
   flock(turn.number(), LOCK_EX);
   options.results = folder / name;
   try {
-    return run_pack(options);
+    return run_opened_pack(opened ? std::move(*opened) : open_pack(), options);
   } catch (const std::exception& error) {
     replace_file(folder / refusal, error.what());
     throw;
@@ -154,14 +154,16 @@ int ctest_begin() {
 }
 
 int ctest_run(RunOptions options) {
+  std::optional<Pack> pack;
   try {
-    const auto repros = open_pack().repros;
+    const auto& repros = pack.emplace(open_pack()).repros;
     options.only = ctest_reruns_failed() ? failed_on_this_node(repros) : selected_repros(repros);
     if (options.only.empty()) return 0;
     if (options.only.size() == repros.size()) options.only.clear();
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the run meets it again, and reports it
   }
-  return noting_failure(judge_machine(run_into(shared_results, options).end.value_or(RunEnd{})));
+  const Results results = run_into(shared_results, options, std::move(pack));
+  return noting_failure(judge_machine(results.end.value_or(RunEnd{})));
 }
 
 int ctest_verdict(const std::string& repro, RunOptions options) {

@@ -87,10 +87,11 @@ const Conduct* MachineMemory::recall(const CellResult& cell) const {
 
 std::vector<std::string> MachineMemory::losses() const {
   if (gone_.empty()) return {};
-  std::string names;
-  for (const GpuInfo& gpu : gone_) names += (names.empty() ? "" : ", ") + gpu.name + ' ' + gpu.uuid;
+  std::vector<std::string> names;
+  for (const GpuInfo& gpu : gone_) names.push_back(gpu.name + ' ' + gpu.uuid);
   return {"a GPU is gone: this machine had " + std::to_string(records_.at(no_gpu).gpus.size()) +
-          ", and shows " + std::to_string(machine_->gpus.size()) + "; not seen: " + names};
+          ", and shows " + std::to_string(machine_->gpus.size()) +
+          "; not seen: " + some_of(names, names.size())};
 }
 
 bool MachineMemory::learn(const std::vector<CellResult>& cells) const {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "model/pack.hpp"
 #include "model/results_file.hpp"
 
 namespace repro {
@@ -34,5 +35,6 @@ struct RunOptions {
 };
 
 Results run_pack(RunOptions options);
+Results run_opened_pack(Pack pack, RunOptions options);
 
 }  // namespace repro

@@ -10,8 +10,9 @@
 namespace repro {
 
 int run_sweep() {
+  const Pack pack = open_pack();
   std::set<std::string> subjects;
-  for (const Cell& cell : open_pack().cells) {
+  for (const Cell& cell : pack.cells) {
     if (cell.role == "subject") subjects.insert(cell.id);
   }
   std::cerr << confinement_warning();
@@ -20,7 +21,7 @@ int run_sweep() {
   fs::create_directory(options.results.parent_path());
 
   std::set<Outcome> outcomes;
-  for (const CellResult& cell : run_pack(options).cells) {
+  for (const CellResult& cell : run_opened_pack(pack, options).cells) {
     if (!subjects.contains(cell.id)) continue;
     const Observation& seen = cell.observation;
     outcomes.insert(seen.status);
