@@ -15,6 +15,8 @@ HOST_COMPILER = ("-ccbin", "--compiler-bindir")
 ARCHITECTURE = ("-arch", "--gpu-architecture", "-gencode", "--generate-code", "-code", "--gpu-code")
 OPTIONS_FILE = ("-optf", "--options-file")
 PTXAS_OPTION = ("-Xptxas", "--ptxas-options")
+HOST_OPTION = ("-Xcompiler", "--compiler-options")
+LANGUAGE = ("-x", "--x")
 MACRO = ("-D", "--define-macro")
 STANDARD = ("-std", "--std")
 LINK = ("-link", "--link")
@@ -22,31 +24,37 @@ PRINTING_PHASE = (
     *("-E", "--preprocess"),
     *("-M", "--generate-dependencies", "-MM", "--generate-nonsystem-dependencies"),
 )
+LINKING_PHASE = ("-dlink", "--device-link", "-shared", "--shared", "-lib", "--lib", *LINK)
 PHASE = (
-    *("-c", "--compile", "-dc", "--device-c", "-dw", "--device-w", "-dlink", "--device-link"),
+    *("-c", "--compile", "-dc", "--device-c", "-dw", "--device-w"),
     *("-ptx", "--ptx", "-cubin", "--cubin", "-fatbin", "--fatbin", "-cuda", "--cuda"),
     *("-optix-ir", "--optix-ir", "-ltoir", "--ltoir", *PRINTING_PHASE),
-    *("-shared", "--shared", "-lib", "--lib", *LINK),
+    *LINKING_PHASE,
 )
 # Where products go and what is done with them is for the command to decide.
+OUTPUT_FILE = ("-o", "--output-file")
+DEPENDENCY_FILE = ("-MF", "--dependency-output")
 OUTPUT = (
-    "-o",
-    "--output-file",
-    "-odir",
-    "--output-directory",
-    "-MF",
-    "-MT",
-    "--keep-dir",
-    "-keep-dir",
+    *(*OUTPUT_FILE, "-odir", "--output-directory", "--keep-dir", "-keep-dir"),
+    *(*DEPENDENCY_FILE, "-MT", "--dependency-target-name"),
+    *("-time", "--time", "-fdevice-time-trace", "--fdevice-time-trace"),
+)
+# They print or leave more, and change nothing in the product.
+BY_PRODUCTS = (
+    *("-run", "--run", "-v", "--verbose", "-keep", "--keep", "-save-temps", "--save-temps"),
+    *("-MD", "--generate-dependencies-with-compile", "-MP", "--generate-dependency-targets"),
+    *("-MMD", "--generate-nonsystem-dependencies-with-compile"),
 )
 _PATHS = (*INCLUDE_FOLDER, *LIBRARY_FOLDER, *PRE_INCLUDE, "-isystem", "--system-include")
 _WITH_VALUE = re.compile(
     r"-X\w+|--\w+-options|-[DUlOxte]|-std|--std|-rdc|--relocatable-device-code|--?cudart"
     r"|--?maxrregcount|--?fmad|--?ftz|--?prec-(div|sqrt)|--?default-stream|--?Werror|--?dopt"
     r"|--?diag-\w+|--(un)?define-macro|--library|--optimize|--threads|--x|--?split-compile"
-    r"|--?ftemplate-[\w-]+|--?Ofast-compile|-Ofc|--entries|--?cudadevrt|-m|--machine|--?time|-arbin"
+    r"|--?ftemplate-[\w-]+|--?Ofast-compile|-Ofc|--entries|--?cudadevrt|-m|--machine|-arbin"
     r"|-ldir|-target-dir|-opt-info|-hls|-jtd|--?(compress-mode|split-compile-extended|frandom-seed"
     r"|static-global-template-stub|device-entity-has-hidden-visibility|fdevice-sanitize|fmax-errors)"
+    r"|--(archiver-binary|libdevice-directory|target-directory|optimization-info|host-linker-script)"
+    r"|--jump-table-density|--?(sanitize|run-args)"
 )
 
 
