@@ -6,7 +6,18 @@ import sys
 
 import typer
 
-from cuda_repros.cli import cache, cluster, expect, filing, lookup, packs, report, toolkits, triage
+from cuda_repros.cli import (
+    cache,
+    cluster,
+    expect,
+    filing,
+    lookup,
+    packs,
+    reduce,
+    report,
+    toolkits,
+    triage,
+)
 from cuda_repros.system.errors import UserError
 
 app = typer.Typer(
@@ -23,6 +34,7 @@ app.add_typer(report.app)
 app.add_typer(expect.app)
 app.add_typer(cluster.app)
 app.add_typer(triage.app)
+app.add_typer(reduce.app)
 app.add_typer(filing.app)
 app.add_typer(toolkits.app, name="toolkits")
 app.add_typer(cache.app)

@@ -8,11 +8,14 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from cuda_repros.model import flags as nvcc
 from cuda_repros.source.tokens import without_comments
 from cuda_repros.system.errors import UserError
 from cuda_repros.toolchain.sources import MAX_BYTES
+from cuda_repros.toolchain.toolkit import ask
+from cuda_repros.triage.invocation import Invocation, find_inputs
 
 _INCLUDE = re.compile(r'\s*#\s*include\s*(?:"([^"]+)"|<([^>]+)>)')
 _COMPUTED_INCLUDE = re.compile(r"#\s*include(_next|\s+\w)")
@@ -20,7 +23,8 @@ _PRAGMA_ONCE = re.compile(r"^[ \t]*#\s*pragma\s+once\b.*\n?", re.MULTILINE)
 _GUARD = re.compile(r"\s*#\s*ifndef\s+(\w+)\s*#\s*define\s+\1\b(.*)#\s*endif\s*", re.DOTALL)
 _CONDITIONAL = re.compile(r"^[ \t]*#\s*(if|el|endif)", re.MULTILINE)
 _NESTING = {"if": 1, "el": 0, "endif": -1}
-_MAIN = re.compile(r"\b(int|int32_t|signed|auto)\s+(__host__\s+)?main\s*\(")
+_MAIN = re.compile(r"\b(int|int32_t|signed|auto)\s+(__host__\s+)?main\s*\(|\b[A-Z_]+_MAIN\b")
+_PTX = re.compile(r"\s*\.version\s+\d+\.\d+")
 _NO_EFFECT = ("-run", "--run", "-v", "--verbose", "-keep", "--keep", "-MD", "-MMD", "-MP")
 
 
@@ -29,16 +33,52 @@ class Subject:
     path: Path  # Absolute. Quoted includes are looked for beside it.
     text: str  # With LF line ends and no byte-order mark.
     flags: tuple[str, ...]  # With absolute paths, and nothing that ties them to one toolkit.
-    host: str = ""  # What -ccbin named.
+    host: str = ""  # What --host or -ccbin named.
+    compiler: str = "nvcc"  # Its name: also `ptxas`, `nvrtc`, `clang` or `clang-N`.
+    invocation: Invocation = dataclasses.field(default_factory=Invocation)
+
+    @property
+    def language(self) -> Literal["cuda", "ptx"]:
+        return "ptx" if self.compiler == "ptxas" else "cuda"
+
+    def with_text(self, text: str) -> "Subject":
+        return dataclasses.replace(self, text=text)
+
+    def started_with(
+        self, arguments: Sequence[str] = (), stdin: Path | None = None, inputs: Sequence[Path] = ()
+    ) -> "Subject":
+        """Also finds the files that the program reads."""
+        if self.is_program:
+            invocation = find_inputs(self.code, self.path, arguments, stdin, inputs)
+            return dataclasses.replace(self, invocation=invocation)
+        if arguments or stdin or inputs:
+            raise UserError(
+                f"{self.path.name} is only built, so it takes no arguments or input: "
+                "it has no `main`, or a flag such as -c stops short of linking it"
+            )
+        return self
 
     def with_flags(self, flags: Sequence[str]) -> "Subject":
         return dataclasses.replace(self, flags=tuple(flags))
 
     @property
     def is_program(self) -> bool:
-        """It has a `main`, and no flag such as -c stops short of linking it."""
+        """It or a further input has a `main`, and no flag such as -c stops short of linking."""
+        if self.compiler in ("ptxas", "nvrtc"):
+            return False
         links = not nvcc.only(self.flags, nvcc.PHASE) or nvcc.only(self.flags, nvcc.LINK)
-        return bool(links and _MAIN.search(without_comments(self.flattened.text)))
+        return bool(links) and (self.has_main or _links_a_main(self.flags))
+
+    @functools.cached_property
+    def has_main(self) -> bool:
+        return bool(_MAIN.search(self.code))
+
+    @functools.cached_property
+    def code(self) -> str:
+        """Of all its sources and their local headers, without comments."""
+        further = (path for path in nvcc.inputs_in(self.flags) if not _is_binary(path))
+        texts = (self.flattened.text, *map(self.further_source, further))
+        return "".join(map(without_comments, texts))
 
     @property
     def flattened(self) -> "Subject":
@@ -62,16 +102,20 @@ class Subject:
 
     @functools.cached_property
     def _inlined(self) -> tuple["Subject", set[Path]]:
+        if self.language == "ptx":
+            return self, set()
         inliner = _Inliner([Path(p) for p in nvcc.values_of(self.flags, nvcc.INCLUDE_FOLDER)])
         first = "".join(f'#include "{p}"\n' for p in nvcc.values_of(self.flags, nvcc.PRE_INCLUDE))
         text = inliner.expand(first + self.text, (self.path,), conditional=False)
         flags = nvcc.without(self.flags, nvcc.PRE_INCLUDE)
         if not nvcc.inputs_in(flags) and not _COMPUTED_INCLUDE.search(text):
             flags = nvcc.without(flags, nvcc.INCLUDE_FOLDER)
-        return Subject(self.path, text, flags, self.host), inliner.headers
+        return dataclasses.replace(self, text=text, flags=flags), inliner.headers
 
 
-def load_subject(path: Path, flags: Sequence[str] = ()) -> Subject:
+def load_subject(
+    path: Path, flags: Sequence[str] = (), compiler: str | None = None, host: str | None = None
+) -> Subject:
     """Paths in `flags` are relative to the current folder, as they would be for nvcc."""
     text = read_source(path)
     flags = _with_options_files(flags)
@@ -84,10 +128,35 @@ def load_subject(path: Path, flags: Sequence[str] = ()) -> Subject:
         if not repeats_file and not _points_into_a_toolkit(option):
             kept.append(option)
     flags = nvcc.without(nvcc.words_of(kept), (*nvcc.HOST_COMPILER, *nvcc.OUTPUT, *_NO_EFFECT))
-    host = hosts[-1] if hosts else ""
+    host = host or (hosts[-1] if hosts else "")
     if host and Path(host).is_dir():
         host = str(Path(host, "g++").absolute())
-    return Subject(path.absolute(), text, flags, host)
+    return Subject(path.absolute(), text, flags, host, _compiler_for(path, text, compiler))
+
+
+def _compiler_for(path: Path, text: str, wish: str | None) -> str:
+    if path.suffix.lower() == ".ptx" or _PTX.match(without_comments(text)):
+        if wish not in (None, "nvcc", "ptxas"):
+            raise UserError(f"{path} is PTX, which {wish} does not compile; leave out --compiler")
+        return "ptxas"
+    if wish == "ptxas":
+        raise UserError(f"{path} is not PTX: it does not start with .version")
+    return wish or "nvcc"
+
+
+def _is_binary(path: str) -> bool:
+    return bool(re.search(r"\.(o|obj|a|so|so\.[\d.]+|cubin|fatbin|ltoir)$", path))
+
+
+def _links_a_main(flags: Sequence[str]) -> bool:
+    """From an object, or from a library such as gtest_main."""
+    named = any(re.search(r"^-l ?\w+main", " ".join(o), re.I) for o in nvcc.options_in(flags))
+    return named or any(map(_defines_main, filter(_is_binary, nvcc.inputs_in(flags))))
+
+
+@functools.cache
+def _defines_main(binary: str) -> bool:
+    return bool(re.search(r" [TW] main$", ask(Path("nm"), binary).stdout, re.MULTILINE))
 
 
 def read_source(path: Path) -> str:
