@@ -51,6 +51,7 @@ def write_pack(
         MANIFEST: msgspec.json.encode(manifest),
     }
     blobs = {name for cell in manifest.cells for name in (cell.test, cell.image, cell.runtime)}
+    blobs.update(name for cell in manifest.cells for name in (cell.input, *cell.files.values()))
     blobs.discard("")
     checksums = {f"blobs/{blob}": checksum_in(blob) for blob in sorted(blobs)}
     checksums |= {name: zlib.crc32(content) for name, content in files.items()}

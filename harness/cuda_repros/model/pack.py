@@ -62,6 +62,10 @@ class Cell(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     role: Role | None = None
     launcher: tuple[str, ...] = ()  # The words of its command between the tool and the image.
     runtime_name: str = ""  # Under which the program looks for `runtime`.
+    arguments: tuple[str, ...] = ()
+    input: str = ""  # The blob on its standard input.
+    files: dict[str, str] = {}  # Blobs by their path in its folder; "" makes a folder.
+    start: str = ""  # Where in that folder it starts.
 
 
 class SweptFile(msgspec.Struct):

@@ -3,10 +3,11 @@
 import dataclasses
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from cuda_repros.model.pack import Cell
 from cuda_repros.system.errors import UserError
 
 MAX_FILES, MAX_BYTES = 10_000, 1 << 30
@@ -28,6 +29,12 @@ class Invocation:
 
     def __bool__(self) -> bool:
         return bool(self.arguments or self.stdin or self.files)
+
+    def apply_to(self, cell: Cell, blob_of: Callable[[Path], str] = str) -> None:
+        """Outside a pack, a file's path serves as its blob."""
+        cell.start, files = self.layout()
+        cell.files = {name: "" if path.is_dir() else blob_of(path) for name, path in files.items()}
+        cell.arguments, cell.input = self.arguments, blob_of(self.stdin) if self.stdin else ""
 
     def layout(self) -> tuple[str, dict[str, Path]]:
         """Where it starts and where its files lie, all below one folder."""
@@ -73,6 +80,9 @@ def find_inputs(
         look_for(strings)
         look_for(name for one in strings for folder in folders for name in _completed(one, folder))
         look_for([w for path in (stdin, *files.values()) if path for w in _file_names_in(path)])
+    for word in map(str, (*arguments, stdin, *files.values())):
+        if word != word.encode(errors="replace").decode():
+            raise UserError(f"{word!a} is not UTF-8, as a program's arguments and files must be")
     return Invocation(tuple(arguments), stdin and stdin.absolute(), tuple(sorted(files.items())))
 
 

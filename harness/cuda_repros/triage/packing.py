@@ -1,5 +1,6 @@
 """Plans a sweep as the cells of a pack, for a GPU on another machine."""
 
+import functools
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -39,7 +40,11 @@ def write_sweep_pack(bench: LiveBench, folder: Path) -> Sweep:
     check_any_built(list(own.values()))
 
     cells = list(_with_further_runs(bench, planned))
+    invocation = subject.invocation.portable()
+    store = functools.cache(lambda path: cache.store(path.read_bytes()))
     for number, cell in enumerate(cells):
+        if cell.role != "canary":
+            invocation.apply_to(cell, store)
         cell.id = f"{PROGRAM_CELLS}/{cell.toolkit}/{cell.role}-{number}"
         cell.revision = key_of(cell)
     about = About(title=subject.path.name, source="", stage="runtime", effect="guard", mechanism="")

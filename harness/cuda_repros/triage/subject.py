@@ -41,6 +41,11 @@ class Subject:
     def language(self) -> Literal["cuda", "ptx"]:
         return "ptx" if self.compiler == "ptxas" else "cuda"
 
+    @property
+    def staged_name(self) -> str:
+        """What a compiler knows the file as."""
+        return "subject.ptx" if self.language == "ptx" else "subject.cu"
+
     def with_text(self, text: str) -> "Subject":
         return dataclasses.replace(self, text=text)
 

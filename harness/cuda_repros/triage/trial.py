@@ -153,6 +153,7 @@ class Build:
         cell = program_cell(toolkit.version, (), "subject", seconds)
         cell.image, cell.launcher = str(self.program), launcher
         cell.env = {"LD_LIBRARY_PATH": os.pathsep.join(libraries)}
+        self.subject.invocation.apply_to(cell)
         return execute(cell, inside)
 
     def tried(self, seconds: float = DEFAULT_SECONDS) -> Trial:

@@ -61,7 +61,9 @@ struct Cell : Identity {
   double deadline = 20;
   // Of a user's program.
   std::string role, runtime_name;
-  std::vector<std::string> launcher;
+  std::vector<std::string> launcher, arguments;
+  std::string input, start;
+  std::map<std::string, std::string> files;
 
   [[nodiscard]] std::chrono::milliseconds time_limit() const {
     return std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>(deadline));

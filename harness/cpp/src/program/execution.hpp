@@ -6,7 +6,7 @@
 
 namespace repro {
 
-/// The program starts in `folder`, and can write only there and under its TMPDIR.
+/// The program starts in `folder`, among its files, and can write only there and under its TMPDIR.
 Execution execute_program(const Cell& cell, const Tool& tool, const fs::path& folder);
 
 }  // namespace repro
