@@ -2,12 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import msgspec
 
 from cuda_repros.export.recording import Step
 from cuda_repros.source.tokens import with_texts_changed
 from cuda_repros.toolchain.compiler import Compiler
+
+
+class Recorded(NamedTuple):
+    """A failure as it was seen elsewhere."""
+
+    place: str
+    failure: str
 
 
 @dataclass(kw_only=True)
@@ -17,12 +25,15 @@ class BugReport:
     facts: dict[str, str]  # Paragraphs of the report, by heading.
     link: str = ""  # To a public report of the bug.
     versions: dict[str, str]
+    recorded: Recorded | None = None
     files: dict[str, str]
     inputs: list[str]  # The files that nvcc is given.
     flags: tuple[str, ...]
     control: tuple[str, ...] | None  # Flags in place of `flags`, under which the bug is gone.
     compiler: Compiler
     good_compiler: Compiler | None = None
+    needs_host: bool = False  # With another host compiler, a pass says nothing.
+    host_path: str = ""  # As the user gave it.
     # Whether `compiler` should show the bug; None where nobody has measured that.
     should_fail: bool | None = True
     is_program: bool = False
@@ -49,6 +60,8 @@ class BugReport:
             title=prose(self.title),
             facts={heading: prose(text) for heading, text in self.facts.items()},
             versions={version: prose(result) for version, result in self.versions.items()},
+            recorded=self.recorded and Recorded(*map(prose, self.recorded)),
+            host_path=value(self.host_path),
             caveats=[prose(caveat) for caveat in self.caveats],
             files={n: with_texts_changed(text, prose, value) for n, text in self.files.items()},
             flags=words(self.flags),

@@ -6,7 +6,6 @@ import os
 import platform
 import re
 import resource
-import shlex
 import tarfile
 import time
 from collections.abc import Iterator
@@ -17,6 +16,7 @@ from cuda_repros.engine.launch import run_environment
 from cuda_repros.engine.native import harness_program, probe_machine
 from cuda_repros.engine.programs import confined
 from cuda_repros.export.bug_report import BugReport
+from cuda_repros.export.host_programs import host_of
 from cuda_repros.export.listings import device_listings
 from cuda_repros.export.rendering import render
 from cuda_repros.export.writing import mode_of, write_new
@@ -88,6 +88,7 @@ def export(given: BugReport, folder: Path) -> Exported:
     files["report.md"] = render(
         "report.md",
         bug=bug,
+        host=host_of(bug.compiler),
         caveats=caveats,
         actual="\n".join(redactor.without_names(actual).splitlines()[:_SHOWN_OUTPUT_LINES]),
         repeats=repeats,
@@ -105,7 +106,7 @@ def export(given: BugReport, folder: Path) -> Exported:
 
 
 def _runnable_files(bug: BugReport) -> dict[str, str]:
-    files = bug.files | {"run.sh": render("run.sh", bug=bug)}
+    files = bug.files | {"run.sh": render("run.sh", bug=bug, host=host_of(bug.compiler))}
     if bug.right_output is not None:
         files["wanted.txt"] = bug.right_output
     return files
@@ -125,7 +126,8 @@ def _check(bug: BugReport) -> _Check:
     if bug.control is not None:
         check.good = _try(files, bug.compiler, "control")
     elif bug.good_compiler:
-        check.good = _try(files, bug.good_compiler)
+        # The script looks for the bad side's host compiler, which this toolkit may refuse.
+        check.good = _try(files, bug.good_compiler, host=bug.good_compiler.host.path)
     return check
 
 
@@ -144,14 +146,21 @@ def _caveats_of(check: _Check, bug: BugReport, redactor: Redactor) -> list[str]:
     return caveats
 
 
-def _try(files: dict[str, str], compiler: Compiler, *arguments: str) -> Finished:
-    nvcc = {".nvcc.sh": f'#!/bin/sh\nexec {shlex.join(compiler.command)} "$@"\n'}
-    env = {k: v for k, v in run_environment().items() if k == "PATH" or k.startswith("CUDA_VIS")}
+def _try(
+    files: dict[str, str], compiler: Compiler, *arguments: str, host: Path | None = None
+) -> Finished:
+    """As its reader would: the script gets the compilers' places, and must find the flags."""
+    own = run_environment()
+    env = {name: value for name, value in own.items() if name.startswith("CUDA_VIS")}
+    env["PATH"] = os.pathsep.join([own["PATH"], str(compiler.host.path.parent)])
+    env |= {"NVCC": str(compiler.toolkit.nvcc), "NVCC_CCBIN": str(host or "")}
     # The CUDA driver reserves far more address space than a compiler may use.
     _, most = resource.getrlimit(resource.RLIMIT_AS)
     command = confined("prlimit", f"--as={most}:", "./run.sh", *arguments)
-    with _folder_with(files | nvcc) as folder:
-        return run_capped(command, folder, cpu_seconds=3600, env=env | {"NVCC": "./.nvcc.sh"})
+    with _folder_with(files) as folder:
+        return run_capped(
+            command, folder, cpu_seconds=3600, env={k: v for k, v in env.items() if v}
+        )
 
 
 @contextlib.contextmanager

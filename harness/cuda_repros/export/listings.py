@@ -1,14 +1,18 @@
 """The PTX and SASS of a bug report, for a report of wrong code."""
 
 import re
+import sys
 from pathlib import Path
 
 from cuda_repros.engine.tools import find_tools
 from cuda_repros.export.bug_report import BugReport
+from cuda_repros.system.errors import UserError
 from cuda_repros.system.processes import run_capped
 from cuda_repros.system.redaction import Redactor
+from cuda_repros.toolchain.disassembly import installed_nvdisasm
+from cuda_repros.toolchain.toolkit import Toolkit
 
-_STAGES_OF_DEVICE_CODE = ("nvvm", "ptxas", "driver-jit")
+_STAGES_OF_NO_DEVICE_CODE = ("runtime", "driver", "sanitizer", "debugger", "host-compiler")
 # Debugging data spells out the folder of the build, byte by byte.
 _CLUTTER = re.compile(r"^\s*(//.*|\.file.*|\.section\s+\.debug[^}]*\}.*)?\n", re.MULTILINE)
 # So does a string, such as the __FILE__ of an assertion in a header.
@@ -17,7 +21,7 @@ _BYTES = re.compile(r"(\.b8 \S+)\[\d+\] = \{(\d+(?:, \d+)*)\}")
 
 def device_listings(bug: BugReport, folder: Path, redactor: Redactor) -> dict[str, str]:
     """`folder` is private, and holds the report's files. What cannot be made is left out."""
-    if not bug.is_program or bug.fails_to_build or bug.stage not in _STAGES_OF_DEVICE_CODE:
+    if not bug.is_program or bug.fails_to_build or bug.stage in _STAGES_OF_NO_DEVICE_CODE:
         return {}
     flags, listings = [flag for flag in bug.flags if flag not in bug.files], {}
 
@@ -25,13 +29,24 @@ def device_listings(bug: BugReport, folder: Path, redactor: Redactor) -> dict[st
         return bug.compiler.run([*flags, phase, "repro.cu"], folder).outcome.status == "ok"
 
     if builds("-ptx"):
-        listings["PTX"] = _for_reading((folder / "repro.ptx").read_text(errors="replace"), redactor)
-    if (disassemblers := find_tools("nvdisasm", bug.compiler.toolkit)) and builds("-cubin"):
-        sass = run_capped([disassemblers[0], "-c", "repro.cubin"], folder)
+        ptx = (folder / "repro.ptx").read_text(errors="replace")
+        if ".entry" not in ptx:
+            return {}
+        listings["PTX"] = _for_reading(ptx, redactor)
+    if builds("-cubin") and (disassembler := _disassembler(bug.compiler.toolkit)):
+        sass = run_capped([disassembler, "-c", "repro.cubin"], folder)
         if sass.status == 0:
             kept = re.findall(r"^(?:\S+:|\s+/\*\w+\*/(?!\s+NOP).*)$", sass.output, re.MULTILINE)
             listings["SASS"] = re.sub(" {2,}", "  ", "\n".join(kept)) + "\n"
     return listings
+
+
+def _disassembler(toolkit: Toolkit) -> str | None:
+    try:
+        return next(iter(find_tools("nvdisasm", toolkit)), None) or str(installed_nvdisasm())
+    except UserError as error:
+        print(f"warning: the report has no SASS: {error}", file=sys.stderr)
+        return None
 
 
 def _for_reading(ptx: str, redactor: Redactor) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cuda_repros.export.bug_report import BugReport
+from cuda_repros.export.evidence import newest_release
 from cuda_repros.model import flags as nvcc
 from cuda_repros.system.errors import UserError
 from cuda_repros.triage.bench import Configuration, LiveBench
@@ -30,6 +31,8 @@ class FailingFile:
     def options(self, flags: Sequence[str]) -> list[nvcc.Option]:
         """What builds the file and its further sources, once their headers are inlined."""
         arguments = build_arguments(self._subject.flattened.with_flags(flags))
+        # The host compiler is this machine's path, and is kept apart.
+        arguments = nvcc.without(arguments, nvcc.HOST_COMPILER)
         return nvcc.options_in(self._subject.without_include_folders(arguments))
 
 
@@ -37,6 +40,7 @@ def bug_of_file(subject: Subject, wishes: Sequence[str], arch: str | None) -> Bu
     failing = FailingFile(subject, wishes, arch)
     found, version, flags = failing.found, failing.version, failing.flags
     passing = [one.version for one in found.toolkits if one.outcome == "pass"]
+    fails = {v.version: v.outcome == "fail" for v in found.toolkits if v.outcome != "skipped"}
     files = {"repro.cu": subject.flattened.text}
 
     def arguments(flags: Sequence[str]) -> tuple[str, ...]:
@@ -51,7 +55,10 @@ def bug_of_file(subject: Subject, wishes: Sequence[str], arch: str | None) -> Bu
     return BugReport(
         title=f"nvcc {version}: {found.signature or 'a program goes wrong'}",
         stage=found.stage or "unknown",
-        facts={"Avoided by": "; ".join(map(str, found.avoided_by))},
+        facts={
+            "Newest release": newest_release("nvcc", fails),
+            "Avoided by": "; ".join(map(str, found.avoided_by)),
+        },
         versions={
             f"nvcc {one.version}": f"{one.outcome}: {one.signature}".removesuffix(": ")
             for one in found.toolkits
@@ -62,6 +69,8 @@ def bug_of_file(subject: Subject, wishes: Sequence[str], arch: str | None) -> Bu
         control=arguments(found.avoided_by[0].applied_to(flags)) if found.avoided_by else None,
         compiler=failing.compiler(version),
         good_compiler=failing.compiler(passing[-1]) if passing else None,
+        needs_host=bool(subject.host),
+        host_path=subject.host if "/" in subject.host else "",
         should_fail=True if found.toolkit else None,
         is_program=subject.is_program,
         needs_gpu=not found.toolkit,

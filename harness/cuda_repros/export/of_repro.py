@@ -9,6 +9,7 @@ import msgspec
 from cuda_repros.engine.plan import REFERENCE_ARCHITECTURE
 from cuda_repros.expect.measurements import Measurements, Point, exact_axes, read_measurements
 from cuda_repros.export.bug_report import BugReport
+from cuda_repros.export.evidence import newest_release_of_repro, recorded_failure
 from cuda_repros.export.program import with_main
 from cuda_repros.export.recording import Step, record
 from cuda_repros.lookup.history import History, load_history
@@ -67,8 +68,9 @@ def bug_of_repro(
     )
     bug = BugReport(
         title=about.title,
-        stage=about.stage,
+        stage="driver-jit" if by_driver and about.stage == "ptxas" else about.stage,
         facts={
+            "Newest release": newest_release_of_repro(history, measured, point) if point else "",
             "Mechanism, as we read it": about.mechanism,
             "Workaround": about.workaround,
             "NVIDIA bug number": about.vendor_bug,
@@ -97,7 +99,9 @@ def bug_of_repro(
         bug.caveats.append(
             f"The bug was measured with nvcc {point.toolkit}, which was not used here."
         )
-    _add_test(bug, recipe, record(repro, shape))
+    steps = record(repro, shape)
+    _add_test(bug, recipe, steps)
+    bug.recorded = point and recorded_failure(history, measured, point, steps)
     return bug
 
 

@@ -17,6 +17,10 @@ def _markdown(text: str) -> str:
     return re.sub(r"[\\`*_<>\[\]|&#~$]", r"\\\g<0>", " ".join(text.split()))
 
 
+def _path(path: str) -> str:
+    return "~/" + shlex.quote(path[2:]) if path.startswith("~/") else shlex.quote(path)
+
+
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("cuda_repros.export"),
     undefined=jinja2.StrictUndefined,
@@ -25,7 +29,9 @@ _TEMPLATES = jinja2.Environment(
     keep_trailing_newline=True,
 )
 _TEMPLATES.globals["timing_units"] = TIMING_UNITS
-_TEMPLATES.filters.update(word=shlex.quote, words=shlex.join, fenced=_fenced, markdown=_markdown)
+_TEMPLATES.filters.update(
+    word=shlex.quote, words=shlex.join, path=_path, fenced=_fenced, markdown=_markdown
+)
 
 
 def render(template: str, **values: object) -> str:

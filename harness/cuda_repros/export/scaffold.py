@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import signal
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, get_args
@@ -149,8 +148,7 @@ def _parts_of(subject: Subject, paths: Sequence[str]) -> dict[str, str]:
 
 
 def effect_of(build: BuildOutcome) -> str:
-    # No signal tells of the cap on memory.
-    if build.signal in (signal.SIGXCPU, signal.SIGXFSZ) or "cap on memory" in build.summary:
+    if build.capped:
         return "hang"
     return "crash" if build.signal or _GIVES_UP.search(build.summary) else "rejects-valid"
 

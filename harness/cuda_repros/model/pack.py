@@ -26,6 +26,7 @@ class BuildOutcome(msgspec.Struct, frozen=True, omit_defaults=True):
     summary: str = ""
     output: str = ""
     signal: int = 0  # That which ended a compiler, if any did.
+    capped: bool = False  # It ran into our cap on time, memory or file size.
 
 
 class Cell(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):

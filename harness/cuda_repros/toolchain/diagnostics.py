@@ -80,7 +80,8 @@ def read_outcome(finished: Finished, folder: Path, stage: str = "") -> BuildOutc
         summary = _summarize(first_error or output.partition("\n")[0] or "failed with no message")
     stage = stage or _stage_of(commands[-1], first_error)
     by_signal = ended_by if ended_by in (*_OUR_CAPS, *_CRASHES) else 0
-    return BuildOutcome("failed", stage, summary, output[:KEPT_OUTPUT], by_signal)
+    capped = ended_by in _OUR_CAPS or bool(_OUT_OF_MEMORY.search(output))
+    return BuildOutcome("failed", stage, summary, output[:KEPT_OUTPUT], by_signal, capped)
 
 
 def ignored_standard(output: str) -> str:

@@ -41,7 +41,7 @@ def disassemble(cubins: Collection[str], cache: Cache, jobs: int | None = None) 
     if not missing:
         return steps
     try:
-        nvdisasm = _installed_nvdisasm()
+        nvdisasm = installed_nvdisasm()
     except UserError as error:
         reason = f"nvdisasm cannot be installed: {str(error).splitlines()[0]}"
         return steps | dict.fromkeys(missing, _skipped(reason))
@@ -66,7 +66,7 @@ def _skipped(reason: str) -> Step:
     return Step(BuildOutcome("skipped", summary=f"not interpreted: {reason}"))
 
 
-def _installed_nvdisasm() -> Path:
+def installed_nvdisasm() -> Path:
     folder = conda_environment(f"nvdisasm-{_NVDISASM}", [f"cuda-nvdisasm =={_NVDISASM}"])
     return folder / "bin/nvdisasm"
 

@@ -86,15 +86,6 @@ def test_a_listing_is_searched_by_the_script(tmp_path):
     assert "it's $x: got no match" in (tmp_path / "out/report.md").read_text()
 
 
-def test_what_needs_a_gpu_says_at_the_top_that_it_was_not_checked(tmp_path):
-    done = cli("export", "max3-drops-negation", "-o", tmp_path, env={"CUDA_VISIBLE_DEVICES": ""})
-    assert done.returncode == 0
-    report = (tmp_path / "report.md").read_text()
-    assert report.startswith("> **Not checked here")
-    assert "max3<<<1, 2>>>" in report
-    assert "## PTX" in report
-
-
 def test_a_users_file_is_exported_whole_and_anonymous(tmp_path):
     folder = tmp_path / "my project"
     folder.mkdir()

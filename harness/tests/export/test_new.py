@@ -4,6 +4,8 @@ import pytest
 
 from cuda_repros.export.scaffold import effect_of
 from cuda_repros.model.pack import BuildOutcome
+from cuda_repros.system.processes import MEMORY_CAP, Finished
+from cuda_repros.toolchain.diagnostics import read_outcome
 from support import build, cli, run_pack
 
 PROGRAM = """#include <cstdio>
@@ -71,7 +73,7 @@ def test_a_program_that_does_not_build_is_a_compile_repro_without_a_gpu_too(tmp_
 @pytest.mark.parametrize(
     ("summary", "ended_by", "effect"),
     [
-        ("any words", signal.SIGXCPU, "hang"),
+        ('error: static assertion failed with "cap on memory"', 0, "rejects-valid"),
         ("any words", signal.SIGSEGV, "crash"),
         ("Internal Compiler Error (codegen)", 0, "crash"),
         ('error: identifier "crashed" is undefined', 0, "rejects-valid"),
@@ -79,6 +81,15 @@ def test_a_program_that_does_not_build_is_a_compile_repro_without_a_gpu_too(tmp_
 )
 def test_how_the_compiler_ended_tells_the_effect(summary, ended_by, effect):
     assert effect_of(BuildOutcome("failed", "nvvm", summary, signal=ended_by)) == effect
+
+
+@pytest.mark.parametrize(
+    ("status", "said"), [(128 + signal.SIGXCPU, ""), (1, "LLVM ERROR: out of memory")]
+)
+def test_a_compiler_that_runs_into_a_cap_hangs(tmp_path, status, said):
+    assert (
+        effect_of(read_outcome(Finished(status, said, MEMORY_CAP, 1), tmp_path, "nvvm")) == "hang"
+    )
 
 
 def test_a_program_that_does_not_link_is_still_linked(tmp_path, no_gpu):

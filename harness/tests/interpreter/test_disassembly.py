@@ -31,8 +31,8 @@ def cubin(salt, arch="sm_90", toolkit="13.2.51", flags=()):
 @pytest.fixture
 def programs(tmp_path_factory, monkeypatch):
     """Disassembles in an empty cache, and counts the calls of nvdisasm."""
-    nvdisasm, run_capped = disassembly._installed_nvdisasm(), disassembly.run_capped
-    monkeypatch.setattr(disassembly, "_installed_nvdisasm", lambda: nvdisasm)
+    nvdisasm, run_capped = disassembly.installed_nvdisasm(), disassembly.run_capped
+    monkeypatch.setattr(disassembly, "installed_nvdisasm", lambda: nvdisasm)
 
     def counted(*arguments):
         programs.calls += 1
@@ -89,7 +89,7 @@ def test_with_no_nvdisasm_it_skips_and_tries_again_next_time(programs, monkeypat
 
     cubins = [cubin(1)]
     with monkeypatch.context() as patch:
-        patch.setattr(disassembly, "_installed_nvdisasm", offline)
+        patch.setattr(disassembly, "installed_nvdisasm", offline)
         [outcome] = programs(cubins)
     assert (outcome.status, outcome.summary.endswith("no network")) == ("skipped", True)
     assert programs(cubins, fresh=False)[0].startswith("program 90\n")
