@@ -14,6 +14,7 @@ from cuda_repros.model.results import CompilerInfo
 from cuda_repros.toolchain.cache import Step
 from cuda_repros.toolchain.hosts import HostCompiler
 from cuda_repros.toolchain.sources import Sources
+from cuda_repros.toolchain.supplies import Supplies
 from cuda_repros.toolchain.toolkit import Toolkit
 
 FULL_OPTIMISATION = 4
@@ -78,6 +79,11 @@ class Compiler(abc.ABC):
     @abc.abstractmethod
     def image(self, order: Order, steps: Steps) -> Image:
         """All of its work goes through `steps`, so that none is done twice."""
+
+    @functools.cached_property
+    def supplies(self) -> Supplies:
+        """The toolkit's libraries, which `run` asks for."""
+        return Supplies(self.toolkit, self.host)
 
     def batch_of(self, order: Order) -> Hashable:
         """Orders that share a step must give the same, and are then filled one after another."""

@@ -44,7 +44,8 @@ def _without_credentials(text: str) -> str:
     return re.sub(r"(?<=://)[^/\s]*@|/t/[^/\s]+", "", text)
 
 
-def install_conda(specs: Sequence[str], prefix: Path) -> None:
+def install_conda(specs: Sequence[str], prefix: Path, *, alone: bool = False) -> None:
+    """`alone` leaves out what the packages depend on."""
     import rattler  # Slow to load, and seldom needed.
     from rattler import exceptions
 
@@ -61,6 +62,9 @@ def install_conda(specs: Sequence[str], prefix: Path) -> None:
             gateway=rattler.Gateway.from_config(settings, cache_folder("conda", "index"), client),
             virtual_packages=rattler.VirtualPackage.detect(),
         )
+        if alone:
+            named = {spec.split()[0] for spec in specs}
+            records = [record for record in records if record.name.normalized in named]
         packages = cache_folder("conda", "packages")
         await rattler.install(records, prefix, packages, client=client, show_progress=False)
 
@@ -83,9 +87,10 @@ def install_conda(specs: Sequence[str], prefix: Path) -> None:
         raise UserError(_without_credentials(f"could not install {wanted}: {error}")) from error
 
 
-def install_wheels(requirements: Sequence[str], target: Path) -> None:
+def install_wheels(requirements: Sequence[str], target: Path, *, alone: bool = False) -> None:
     print(f"Installing {', '.join(requirements)} from PyPI", file=sys.stderr)
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--only-binary=:all:"]
+    pip += ["--no-deps", "--no-compile"] if alone else []
     done = subprocess.run(
         [*pip, "--target", target, *requirements], capture_output=True, text=True, check=False
     )

@@ -18,7 +18,7 @@ _LOCAL_HEADERS = "/usr/local/include"
 
 def inputs_outside(folder: Path, flags: Sequence[str]) -> list[str]:
     """The headers that were read, and the folders in which a new file could hide one of them."""
-    headers = _headers_read(folder)
+    headers = headers_read(folder)
     if not headers:
         return []
     names = {name for header in headers for name in header.split("/")[:-1]}
@@ -34,7 +34,7 @@ def _with_subfolders(path: str, names: set[str]) -> Iterator[str]:
         yield from (f"{parent}/{name}" for name in subfolders)
 
 
-def _headers_read(folder: Path) -> list[str]:
+def headers_read(folder: Path) -> list[str]:
     """Those outside the folder: the ones inside are part of the step's key."""
     words = set(re.findall(r"(?:\\[ #]|[^\s\\]+)+", _text_of(folder / _GCC_LIST)))
     paths = {re.sub(r"\\([ #])", r"\1", word).replace("$$", "$") for word in words}

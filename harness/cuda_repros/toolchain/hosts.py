@@ -19,6 +19,10 @@ class HostCompiler:
     version: str
     fingerprint: str
 
+    @property
+    def is_clang(self) -> bool:
+        return self.name.startswith("clang")
+
 
 @functools.cache
 def open_host(path: Path) -> HostCompiler:

@@ -18,6 +18,7 @@ from cuda_repros.toolchain.cache import Cache, Step, key_of
 from cuda_repros.toolchain.compiler import FULL_OPTIMISATION, Compiler, Image, Order, Steps
 from cuda_repros.toolchain.diagnostics import ignored_standard, read_outcome
 from cuda_repros.toolchain.headers import HEADER_LISTS, LIST_HEADERS
+from cuda_repros.toolchain.strays import find_strays
 from cuda_repros.toolchain.toolkit import ask
 
 _CANARY = "#include <cmath>\n__global__ void canary(float* x) { *x = std::sqrt(*x); }\n"
@@ -67,6 +68,17 @@ class Nvcc(Compiler):
         *,
         cpu_seconds: int = 120,
         env: Mapping[str, str] | None = None,
+        afresh: bool = False,
+    ) -> Step:
+        def attempt(flags: Sequence[str], variables: Mapping[str, str]) -> Step:
+            return self._call(
+                [*arguments, *flags], folder, cpu_seconds, {**variables, **(env or {})}
+            )
+
+        return self.supplies.compile(arguments, folder, attempt, afresh=afresh)
+
+    def _call(
+        self, arguments: Sequence[str], folder: Path, cpu_seconds: int, env: Mapping[str, str]
     ) -> Step:
         command = [*self.command, "-v", *arguments]
         before = _files_in(folder)
@@ -81,7 +93,7 @@ class Nvcc(Compiler):
 
         def build(folder: Path) -> Step:
             (folder / "canary.cu").write_text(_CANARY)
-            return self.run([*flags, "-c", "canary.cu"], folder, env=LIST_HEADERS)
+            return self.run([*flags, "-c", "canary.cu"], folder, env=LIST_HEADERS, afresh=True)
 
         return cache.perform(key_of(self.key, _CANARY, tuple(flags)), build, flags).outcome
 
@@ -117,14 +129,15 @@ class Nvcc(Compiler):
                 return (arch, *_without(flags, nvcc.PTXAS_OPTION), "-ptx", "repro.cu")
             case Product.LIBRARY:
                 # With GCC's unique symbols, two cells in one process would share inline statics.
-                host = "-fPIC" if self.host.name.startswith("clang") else "-fPIC,-fno-gnu-unique"
+                host = "-fPIC" if self.host.is_clang else "-fPIC,-fno-gnu-unique"
                 shared = ("-shared", "-cudart", "shared", "-Xcompiler", host)
                 return (arch, *flags, *shared, *sources, "-o", _LIBRARY)
 
     def _build(self, order: Order, arguments: tuple[str, ...], steps: Steps) -> Step:
         def run_nvcc(folder: Path) -> Step:
             order.sources.copy_to(folder)
-            step = self.run(arguments, folder, cpu_seconds=order.cpu_seconds, env=LIST_HEADERS)
+            seconds = order.cpu_seconds
+            step = self.run(arguments, folder, cpu_seconds=seconds, env=LIST_HEADERS, afresh=True)
             try:
                 image = _image_in(folder, order) if step.outcome.status == "ok" else None
             except (FileNotFoundError, subprocess.CalledProcessError) as error:
@@ -135,7 +148,12 @@ class Nvcc(Compiler):
 
         kept = (order.product is Product.AS_FLAGS_SAY, order.listing)
         key = _key_of(self.key, order.sources.key, arguments, *kept, order.cpu_seconds)
-        return steps.step(key, run_nvcc, arguments)
+        step = steps.step(key, run_nvcc, arguments)
+        # An earlier release let a compile read another toolkit's headers, and kept the step.
+        strays = find_strays(self.toolkit, self.host)
+        if strays and step.headers and strays.first_listed_in(steps.path(step.headers)):
+            return steps.step(key_of(key, "own headers"), run_nvcc, arguments)
+        return step
 
     def _assemble(self, order: Order, ptx: str, options: list[str], steps: Steps) -> Step:
         def run_ptxas(folder: Path) -> Step:

@@ -17,6 +17,11 @@ def conda_compiler(prefix: Path) -> Path | None:
     return next(prefix.glob("bin/*-conda-linux-gnu-g++"), None)
 
 
+def conda_targets(prefix: Path) -> Path:
+    """Where conda's CUDA packages put their include and lib."""
+    return next(prefix.glob("targets/*-linux"), prefix)
+
+
 def system_library_folders() -> tuple[Path, ...]:
     """Debian's, then Red Hat's."""
     return Path(f"/usr/lib/{platform.machine()}-linux-gnu"), Path("/usr/lib64")

@@ -19,6 +19,7 @@ from cuda_repros.model.results import Execution, Observation
 from cuda_repros.system.files import scratch_folder
 from cuda_repros.toolchain.cache import Step
 from cuda_repros.toolchain.compiler import Compiler
+from cuda_repros.toolchain.libraries import loader_folders
 from cuda_repros.triage.subject import Subject, encoded
 
 SOURCE = "subject.cu"
@@ -148,7 +149,7 @@ class Build:
     def run(self, seconds: float, *launcher: str, inside: Path | None = None) -> Execution:
         """`launcher` is a command's prefix. The program can write only `inside` that folder."""
         toolkit = self.compiler.toolkit
-        libraries = [str(path) for path in toolkit.library_folders if path.name != "stubs"]
+        libraries = [str(path) for path in loader_folders(toolkit)]
         libraries += filter(None, [os.environ.get("LD_LIBRARY_PATH")])
         cell = program_cell(toolkit.version, (), "subject", seconds)
         cell.image, cell.launcher = str(self.program), launcher

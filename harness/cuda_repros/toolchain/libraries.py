@@ -1,0 +1,166 @@
+"""The libraries that are part of a toolkit's release, but not of every installation of it."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from cuda_repros.system.errors import UserError
+from cuda_repros.system.files import cache_entry
+from cuda_repros.toolchain.environments import create_once, install_conda
+from cuda_repros.toolchain.platforms import conda_targets, system_library_folders
+from cuda_repros.toolchain.toolkit import Toolkit
+from cuda_repros.toolchain.wheels import wheel_entry, wheel_folder, wheels_of
+
+
+@dataclass(frozen=True)
+class Library:
+    title: str
+    wheel: str  # Its short name among a toolkit's wheels.
+    conda: str  # Before -dev and -static.
+    main_header: str
+    headers: str  # Patterns: of what follows #include, and of what follows -l.
+    links: str = ""
+    includes: tuple[str, ...] = ()  # The wheels whose headers its own include.
+    loads: tuple[str, ...] = ()
+    is_math: bool = False  # A pack's cells use the node's copy.
+
+
+LIBRARIES = (
+    Library(
+        *("cuBLAS", "cublas", "libcublas", "cublas_api.h", r"(cu|nv)blas\w*\.h", "cublas|nvblas"),
+        is_math=True,
+    ),
+    Library(
+        *("cuFFT", "cufft", "libcufft", "cufft.h", r"(cufft\w*|cudalibxt)\.h", "cufft"),
+        loads=("nvjitlink",),
+        is_math=True,
+    ),
+    Library(
+        *("cuSPARSE", "cusparse", "libcusparse", "cusparse.h", r"cusparse(_v2)?\.h"),
+        links="cusparse(?!Lt)",
+        loads=("nvjitlink",),
+        is_math=True,
+    ),
+    Library(
+        *("cuSOLVER", "cusolver", "libcusolver", "cusolverDn.h", r"cusolver(?!Mp|dx)\w*\.h"),
+        links="cusolver(?!Mp)",
+        includes=("cublas", "cusparse"),
+        loads=("cublas", "cusparse", "nvjitlink"),
+        is_math=True,
+    ),
+    Library("cuRAND", "curand", "libcurand", "curand.h", r"curand\w*\.h", "curand", is_math=True),
+    Library("NVRTC", "nvrtc", "cuda-nvrtc", "nvrtc.h", r"nvrtc\.h", "nvrtc"),
+    Library("nvJitLink", "nvjitlink", "libnvjitlink", "nvJitLink.h", r"nvJitLink\.h", "nvJitLink"),
+    Library("nvFatbin", "nvfatbin", "libnvfatbin", "nvFatbin.h", r"nvFatbin\.h", "nvfatbin"),
+    Library("NPP", "npp", "libnpp", "npp.h", r"npp\w*\.h", "npp"),
+    Library("nvJPEG", "nvjpeg", "libnvjpeg", "nvjpeg.h", r"nvjpeg\.h", "nvjpeg(?!2k)"),
+    Library("cuFile", "cufile", "libcufile", "cufile.h", r"cufile\.h", "cufile"),
+    Library("CUPTI", "cupti", "cuda-cupti", "cupti.h", r"(cupti|nvperf)\w*\.h", "cupti|nvperf"),
+    Library(
+        *("NVTX", "nvtx", "cuda-nvtx", "nvtx3/nvToolsExt.h", r"nvtx3/.*|nvToolsExt\w*\.h"),
+        links="nvToolsExt|nvtx3interop",
+    ),
+    Library(
+        *("the profiler's API", "profiler-api", "cuda-profiler-api", "cuda_profiler_api.h"),
+        headers=r"cuda_profiler_api\.h|cudaProfiler\.h",
+    ),
+)
+_BY_WHEEL = {library.wheel: library for library in LIBRARIES}
+
+
+class LibraryError(UserError):
+    """It cannot be had, which is no fault of the file that wants it."""
+
+
+def library_with_header(header: str) -> Library | None:
+    return next((one for one in LIBRARIES if re.fullmatch(one.headers, header)), None)
+
+
+def library_linked_as(name: str) -> Library | None:
+    return next((one for one in LIBRARIES if one.links and re.match(one.links, name)), None)
+
+
+def own_library_folders(toolkit: Toolkit) -> tuple[Path, ...]:
+    return (*toolkit.library_folders, *(system_library_folders() if toolkit.system_headers else ()))
+
+
+def own_header_folders(toolkit: Toolkit) -> tuple[Path, ...]:
+    return (toolkit.system_headers,) if toolkit.system_headers else toolkit.include_folders
+
+
+def comes_with(toolkit: Toolkit, library: Library) -> bool:
+    return any((folder / library.main_header).exists() for folder in own_header_folders(toolkit))
+
+
+def fetch_library(library: Library, toolkit: Toolkit, *, to_run: bool) -> list[Path]:
+    """Folders with an `include` and a `lib`, for it and for what it needs, where the toolkit has
+    none. Unless a program is `to_run`, headers and stubs do, which are a hundredth of the size."""
+    needed = map(_BY_WHEEL.__getitem__, library.loads if to_run else library.includes)
+    try:
+        wheels = wheels_of(toolkit.version)
+        if library.wheel not in wheels:
+            raise UserError("that release has no such package")
+        return [
+            _fetch(one, *wheels[one.wheel], to_run=to_run)
+            for one in (library, *needed)
+            if one.wheel in wheels and not comes_with(toolkit, one)
+        ]
+    except UserError as error:
+        raise _lacking(library.title, toolkit, error) from error
+
+
+def fetch_archives(library: Library, toolkit: Toolkit) -> Path:
+    """The static libraries, which no wheel has."""
+    try:
+        if not (wheel := wheels_of(toolkit.version).get(library.wheel)):
+            raise UserError("that release has no such package")
+        return _from_conda(f"{library.conda}-static", wheel.version)
+    except UserError as error:
+        raise _lacking(f"static {library.title}", toolkit, error) from error
+
+
+def _lacking(title: str, toolkit: Toolkit, cause: UserError) -> LibraryError:
+    return LibraryError(
+        f"CUDA {toolkit.version} is installed without {title}, and another toolkit's must not "
+        f"stand in for it: {' '.join(str(cause).split())}"
+    )
+
+
+def _fetch(library: Library, wheel: str, version: str, *, to_run: bool) -> Path:
+    if to_run or not library.is_math or wheel_entry(wheel, version).is_dir():
+        return wheel_folder(wheel, version)
+    try:
+        return _from_conda(f"{library.conda}-dev", version)
+    except UserError:  # conda-forge skips some updates, and is late with the newest.
+        return wheel_folder(wheel, version)
+
+
+def _from_conda(package: str, version: str) -> Path:
+    def fill(folder: Path) -> None:
+        install_conda([f"{package} =={version}"], folder, alone=True)
+
+    return conda_targets(create_once(cache_entry("environments", f"{package}-{version}"), fill))
+
+
+def loader_folders(toolkit: Toolkit) -> list[Path]:
+    """For the LD_LIBRARY_PATH of a program that this toolkit built."""
+    wheels = wheels_of(toolkit.version, fetch=False)
+    fetched = (wheel_entry(*wheels[name]) / "lib" for name in _BY_WHEEL if name in wheels)
+    own = (folder for folder in toolkit.library_folders if folder.name != "stubs")
+    return [*own, *filter(Path.is_dir, fetched)]
+
+
+def libraries_to_load(image: bytes, toolkit: Toolkit) -> tuple[str, ...]:
+    """What a cell's shared object needs: a math library by its soname, so that it is the node's,
+    and any other by the path of this toolkit's copy. Those that need others come first."""
+    sonames = dict.fromkeys(name.decode() for name in re.findall(rb"\0(lib\w+\.so\.\d+)", image))
+    linked = {name: one for name in sonames if (one := library_linked_as(name[3:]))}
+    return tuple(
+        name if linked[name].is_math else str(find_file(name, loader_folders(toolkit)) or name)
+        for name in sorted(linked, key=lambda name: -len(linked[name].loads))
+    )
+
+
+def find_file(name: str, folders: Iterable[Path]) -> Path | None:
+    return next((folder / name for folder in folders if (folder / name).exists()), None)

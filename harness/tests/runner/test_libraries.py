@@ -1,0 +1,130 @@
+"""Libraries come from the toolkit under test. Here its wheels are made up, and tiny."""
+
+import subprocess
+import zipfile
+
+import pytest
+
+from cuda_repros.toolchain.find import resolve_toolkit
+from cuda_repros.toolchain.hosts import open_host
+from cuda_repros.toolchain.libraries import libraries_to_load, loader_folders
+from cuda_repros.toolchain.nvcc import Nvcc
+from cuda_repros.toolchain.supplies import linked_names
+from cuda_repros.toolchain.wheels import wheels_of
+
+PRINTS_RELEASES = """\
+#include <nvrtc.h>
+extern "C" int printf(const char*, ...);
+int main() { printf("%d %d", HEADER_OF, library_of()); }
+"""
+
+
+def write_wheel(folder, name, version, files=None, requires=()):
+    stem = f"{name.replace('-', '_')}-{version}"
+    metadata = [f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}"]
+    metadata += (f"Requires-Dist: {one}; extra == 'all'" for one in requires)
+    about = {
+        "METADATA": "\n".join(metadata) + "\n",
+        "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        "RECORD": "",
+    }
+    with zipfile.ZipFile(folder / f"{stem}-py3-none-any.whl", "w") as wheel:
+        for path, content in (files or {}).items():
+            wheel.writestr(path, content)
+        for path, content in about.items():
+            wheel.writestr(f"{stem}.dist-info/{path}", content)
+
+
+@pytest.fixture(scope="module")
+def toolkit():
+    return resolve_toolkit("12.6.85", install=True)
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """A cache, an index with two updates of 12.6, and a g++ that sees another toolkit."""
+    site = tmp_path_factory.mktemp("site")
+    for update, nvcc in (("12.6.3", "12.6.85"), ("12.6.4", "12.6.99")):
+        pins = (f"nvidia-cuda-nvcc-cu12=={nvcc}.*", f"nvidia-cuda-nvrtc-cu12=={nvcc}.*")
+        write_wheel(site, "cuda-toolkit", update, requires=pins)
+    shared = ["gcc", "-xc", "-", "-shared", "-Wl,-soname,libnvrtc.so.12", "-o", site / "made.so"]
+    subprocess.run(shared, input=b"int library_of(void) { return 85; }", check=True)
+    header = '#define HEADER_OF {}\nextern "C" int library_of();\n'
+    files = {
+        "nvidia/cuda_nvrtc/include/nvrtc.h": header.format(85),
+        "nvidia/cuda_nvrtc/lib/libnvrtc.so.12": (site / "made.so").read_bytes(),
+    }
+    write_wheel(site, "nvidia-cuda-nvrtc-cu12", "12.6.85", files)
+    (site / "other").mkdir()
+    (site / "other/nvrtc.h").write_text("// NVIDIA\n" + header.format(13))
+    (site / "other/cuda_fp2.h").write_text("// NVIDIA\n")
+    (site / "other/cuda_helpers.h").write_text("// The site's own.\n")
+    other = f"-idirafter {site}/other"
+    for name, script in {
+        "g++": f'case "$*" in *-nostdinc*) exec g++ "$@";; esac\nexec g++ {other} "$@"',
+        "stubborn-g++": f'exec g++ {other} "$@"',
+    }.items():
+        (site / name).write_text(f"#!/bin/sh\n{script}\n")
+        (site / name).chmod(0o755)
+    return site
+
+
+@pytest.fixture
+def compile_text(toolkit, site, tmp_path, monkeypatch):
+    monkeypatch.setenv("CUDA_REPROS_CACHE", str(site / "cache"))
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(site))
+
+    def compile_text(text, *flags, host="g++"):
+        (tmp_path / "user.cpp").write_text(text)
+        return Nvcc(toolkit, open_host(site / host)).run(["user.cpp", *flags], tmp_path).outcome
+
+    return compile_text
+
+
+def test_a_program_gets_the_header_and_library_of_its_own_update(compile_text, toolkit, tmp_path):
+    assert compile_text(PRINTS_RELEASES, "-lnvrtc", "-o", "program").status == "ok"
+    path = {"LD_LIBRARY_PATH": ":".join(map(str, loader_folders(toolkit)))}
+    assert subprocess.check_output(tmp_path / "program", env=path) == b"85 85"
+    assert wheels_of("12.6.85")["nvrtc"] == ("nvidia-cuda-nvrtc-cu12", "12.6.85")
+    own = str(loader_folders(toolkit)[-1] / "libnvrtc.so.12")
+    needed = b"\0libc.so.6\0libcublas.so.12\0libnvrtc.so.12\0libcusolver.so.11\0"
+    assert libraries_to_load(needed, toolkit) == ("libcusolver.so.11", "libcublas.so.12", own)
+
+
+def test_a_header_alone_is_enough_to_get_the_library(compile_text):
+    text = '#include <nvrtc.h>\nstatic_assert(HEADER_OF == 85, "");\n'
+    assert compile_text(text, "-c").status == "ok"
+
+
+def test_another_toolkits_header_is_as_good_as_absent(compile_text):
+    assert "cuda_fp2.h: No such file" in compile_text("#include <cuda_fp2.h>\n", "-c").summary
+    optional = "#if __has_include(<cuda_fp2.h>)\n#include <cuda_fp2.h>\n#error seen\n#endif\n"
+    assert compile_text(optional + "#include <cuda_helpers.h>\n", "-c").status == "ok"
+
+
+def test_a_header_that_cannot_be_hidden_is_no_result(compile_text):
+    outcome = compile_text("#include <cuda_fp2.h>\n", "-c", host="stubborn-g++")
+    assert outcome.status == "skipped"
+    assert "cuda_fp2.h is not CUDA 12.6.85's" in outcome.summary
+
+
+@pytest.mark.parametrize("flag", ["-lcufft", "-lcufilt"])
+def test_a_library_that_the_release_lacks_is_no_fault_of_the_file(compile_text, flag):
+    outcome = compile_text("int main() {}\n", flag)
+    assert outcome.status == "skipped"
+    assert "another toolkit's" in outcome.summary
+
+
+def test_with_no_network_the_skip_names_the_remedy(compile_text, tmp_path, monkeypatch):
+    monkeypatch.setenv("CUDA_REPROS_CACHE", str(tmp_path / "empty"))
+    monkeypatch.delenv("PIP_FIND_LINKS")
+    outcome = compile_text(PRINTS_RELEASES, "-c")
+    assert outcome.status == "skipped"
+    assert "without NVRTC" in outcome.summary
+    assert "PIP_INDEX_URL" in outcome.summary
+
+
+def test_every_way_to_link_a_library_is_read():
+    flags = ["-la", "-l", "b,c", "--library=d", "-Xlinker", "-le", "-Xcompiler=-Wl,-lf", "-Lg"]
+    assert linked_names(flags) == ["a", "b", "c", "d", "e", "f"]
