@@ -1,5 +1,6 @@
-"""`list`, `show` and `advise`."""
+"""`list`, `show`, `search` and `advise`."""
 
+import sys
 from typing import Annotated
 
 import typer
@@ -20,19 +21,42 @@ def list_repros(
     ] = False,
 ) -> None:
     """List the repros, and count the bugs by component."""
-    from cuda_repros.lookup.history import load_history
-    from cuda_repros.lookup.listing import catalogue_text, summary
-    from cuda_repros.model.catalogue import load_catalogue
+    from cuda_repros.lookup.index import load_entries
+    from cuda_repros.lookup.listing import catalogue_text
 
-    histories = list(map(load_history, load_catalogue(catalogue or (), only or ())))
     if json:
-        options.print_json(list(map(summary, histories)))
+        options.print_json([one.summary() for one in load_entries(catalogue or (), only or ())])
     elif markdown:
         from cuda_repros.lookup.compatibility import compatibility_page
+        from cuda_repros.lookup.history import load_histories
 
-        print(compatibility_page(histories))
+        print(compatibility_page(load_histories(catalogue or (), only or ())))
     else:
-        print(catalogue_text(histories))
+        print(catalogue_text(load_entries(catalogue or (), only or ())))
+
+
+@app.command()
+def search(
+    text: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[TEXT]", help="A message. Default: a log on standard input."),
+    ] = None,
+    only: options.Only = None,
+    catalogue: options.Catalogues = None,
+    json: options.Json = False,
+) -> None:
+    """Find the bugs that give a compiler's message, with their versions and workarounds."""
+    from cuda_repros.lookup.index import load_entries
+    from cuda_repros.lookup.logs import Log, given_text
+    from cuda_repros.lookup.search import findings_text, matches_in
+
+    entries = load_entries(catalogue or (), only or ())
+    log = Log(given_text(" ".join(text or ()), sys.stdin))
+    matches = matches_in(log, entries)
+    if json:
+        options.print_json([one.entry.summary() | {"message": one.line} for one in matches])
+    else:
+        print(findings_text(log, matches))
 
 
 @app.command()
@@ -42,8 +66,8 @@ def show(
     json: options.Json = False,
 ) -> None:
     """Show a bug: the versions and architectures affected, and an #if for its workaround."""
+    from cuda_repros.lookup.details import details, repro_text
     from cuda_repros.lookup.history import load_history
-    from cuda_repros.lookup.listing import details, repro_text
     from cuda_repros.model.catalogue import load_catalogue
 
     first, *others = load_catalogue(catalogue or (), [repro])

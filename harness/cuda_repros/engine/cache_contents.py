@@ -17,6 +17,7 @@ from cuda_repros.toolchain.cache import Step, name_of_blob
 
 _HASH = re.compile(r"[0-9a-f]{32}")
 _HARNESS = re.compile(r"(api-|flags-|tree-|)[0-9a-f]{32}")
+_INDEX = re.compile(r"catalogue-[0-9a-f]{32}")
 _PACK = re.compile(r"[0-9a-f]{12}")
 
 
@@ -32,6 +33,7 @@ def built_items(cache: Path, in_use: Container[str] = ()) -> list[Item]:
     """Least recently used first. A blob was used when any step that names it was."""
     blobs = {path.name: _item(path, _remove_blob) for path in _named(cache / "blobs", _HASH)}
     items = [*_folders(cache), *blobs.values()]
+    items += (_item(path, Path.unlink) for path in _named(cache / "index", _INDEX))
     steps: list[tuple[Item, Step]] = []
     for path in _named(cache / "steps", _HASH):
         with contextlib.suppress(OSError, ValueError, RecursionError):

@@ -35,7 +35,7 @@ def compatibility_page(histories: Sequence[History]) -> str:
     ordered = sorted(histories, key=lambda h: (h.repro.about.component, h.severity, h.repro.id))
     bugs = [history for history in ordered if history.is_bug]
     toolkits = in_order("toolkit", {name for history in histories for name in history.toolkits})
-    heading, *counts = tally(histories)
+    heading, *counts = tally([history.entry for history in histories])
     parts = [_INTRODUCTION, _measured_on(histories)]
     parts += ["## By toolkit", _by_version("Toolkit", bugs, "toolkit", toolkits)]
     if drivers := in_order("driver", {name for bug in bugs for name in bug.timelines["driver"]}):

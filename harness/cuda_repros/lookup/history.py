@@ -5,7 +5,8 @@ import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, get_args
+from pathlib import Path
+from typing import NamedTuple
 
 from cuda_repros.expect.measurements import (
     Box,
@@ -17,7 +18,9 @@ from cuda_repros.expect.measurements import (
     narrowed,
 )
 from cuda_repros.lookup.architectures import Findings, by_architecture
-from cuda_repros.model.catalogue import FOUND_HERE, Effect, Repro
+from cuda_repros.lookup.entries import Entry, Status, is_bug, severity
+from cuda_repros.lookup.messages import messages_of
+from cuda_repros.model.catalogue import FOUND_HERE, Repro, load_catalogue
 from cuda_repros.model.conditions import NO_TARGET, NVCC, Conditions, parse_driver
 from cuda_repros.model.expectations import Expectation, load_expectation
 from cuda_repros.model.kinds import INTERPRETED
@@ -25,7 +28,6 @@ from cuda_repros.model.matrix import DEFAULT, load_matrix
 from cuda_repros.model.versions import Version, format_version, parse_range, parse_version
 
 Timeline = dict[str, bool]  # Oldest version first; True where it fails.
-Status = Literal["live", "fixed", "not-retested", "unconfirmed", "guard"]
 
 _SETTING = ("shape", "route", "target", "arch", "flags")
 _ANY_VALUE = {"route": "sass", "target": NO_TARGET, "arch": "sm_90", "flags": DEFAULT, "host": ""}
@@ -76,7 +78,7 @@ class History:
 
     @property
     def is_bug(self) -> bool:
-        return self.status not in ("guard", "unconfirmed")
+        return is_bug(self.status)
 
     @property
     def unreported(self) -> bool:
@@ -85,8 +87,22 @@ class History:
 
     @property
     def severity(self) -> int:
-        """Zero is the worst."""
-        return get_args(Effect).index(self.repro.about.effect)
+        return severity(self.repro.about)
+
+    @functools.cached_property
+    def source(self) -> str:
+        return (self.repro.folder / self.repro.sources[0]).read_text("utf-8-sig", errors="replace")
+
+    @functools.cached_property
+    def entry(self) -> Entry:
+        return Entry(
+            self.repro.id,
+            self.repro.about,
+            self.status,
+            self.unreported,
+            self.affected(),
+            messages_of(self.expectation.signature, self.source),
+        )
 
     def affected(self) -> str:
         """Such as `12.4.131 to 12.9.86, 13.2.51; driver 580.178.04 (CUDA 13.0)`."""
@@ -156,6 +172,10 @@ def by_outcome(timeline: Timeline) -> str:
     """Such as `fails with 12.6.85 to 13.3.73; passes with 13.4.92`."""
     outcomes = {"fails": spans(timeline, failing=True), "passes": spans(timeline, failing=False)}
     return "; ".join(f"{verb} with {versions}" for verb, versions in outcomes.items() if versions)
+
+
+def load_histories(roots: Sequence[Path], only: Sequence[str]) -> list[History]:
+    return list(map(load_history, load_catalogue(roots, only)))
 
 
 def load_history(repro: Repro) -> History:

@@ -1,6 +1,7 @@
 """The repros: their folders and their repro.toml."""
 
 import fnmatch
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -187,30 +188,41 @@ def _check(repro: Repro) -> None:
 
 def find_repros(roots: Sequence[Path] = ()) -> dict[str, Path]:
     """The folder of each id, in our catalogue and in further folders that hold a repros/."""
-    folders: dict[str, Path] = {}
+    return {name: Path(folder) for name, folder in choose_repros(roots).items()}
+
+
+def load_catalogue(roots: Sequence[Path] = (), only: Sequence[str] = ()) -> list[Repro]:
+    return [load_repro(Path(folder)) for folder in choose_repros(roots, only).values()]
+
+
+def choose_repros(roots: Sequence[Path] = (), only: Sequence[str] = ()) -> dict[str, str]:
+    """`only` holds globs on `id` or `component/id`; each must match something.
+
+    The folders are plain text: making a Path of each would be a third of the time of `list`.
+    """
+    folders: dict[str, str] = {}
     for root in dict.fromkeys(path.resolve() for path in (DATA, *roots)):
         if not (root / "repros").is_dir():
             raise UserError(f"{root} is no catalogue: it has no folder named repros")
         for stray in root.glob("repros/*/repro.toml"):
             raise UserError(f"{stray.parent} must be at repros/<component>/{stray.parent.name}")
-        for folder in sorted({path.parent for path in root.glob("repros/*/*/repro.*")}):
-            if folders.setdefault(folder.name, folder) != folder:
-                raise UserError(f"two repros have one id: {folders[folder.name]} and {folder}")
-    return folders
-
-
-def load_catalogue(roots: Sequence[Path] = (), only: Sequence[str] = ()) -> list[Repro]:
-    """`only` holds globs on `id` or `component/id`; each must match something."""
-    folders = find_repros(roots)
+        for folder in (one for part in _folders_in(root / "repros") for one in _folders_in(part)):
+            holds_repro = any(name.startswith("repro.") for name in os.listdir(folder))  # noqa: PTH208
+            if holds_repro and folders.setdefault(folder.name, folder.path) != folder.path:
+                raise UserError(f"two repros have one id: {folders[folder.name]} and {folder.path}")
     chosen = set() if only else set(folders)
     for glob in only:
         matches = {
             name
             for name, folder in folders.items()
             if fnmatch.fnmatchcase(name, glob)
-            or fnmatch.fnmatchcase(f"{folder.parent.name}/{name}", glob)
+            or fnmatch.fnmatchcase("/".join(folder.split("/")[-2:]), glob)
         }
         if not matches:
             raise UserError(f"no repro matches '{glob}'{did_you_mean(glob, folders)}")
         chosen |= matches
-    return [load_repro(folder) for name, folder in folders.items() if name in chosen]
+    return {name: folder for name, folder in folders.items() if name in chosen}
+
+
+def _folders_in(folder: os.PathLike[str]) -> list[os.DirEntry[str]]:
+    return sorted((one for one in os.scandir(folder) if one.is_dir()), key=lambda one: one.name)

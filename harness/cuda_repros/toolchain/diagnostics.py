@@ -125,8 +125,11 @@ def _stage_of(command: str, first_error: str) -> str:
 
 
 def _summarize(line: str) -> str:
+    return masked(_LOCATION.sub("", line, count=1))[:300]
+
+
+def masked(line: str) -> str:
     """Without what differs between two runs or two machines."""
-    line = _LOCATION.sub("", line, count=1)
     for pattern, replacement in _MASKS:
         line = pattern.sub(replacement, line)
-    return " ".join(line.split())[:300]
+    return " ".join(line.split())

@@ -6,17 +6,25 @@ from pathlib import Path
 
 import msgspec
 
-from cuda_repros.engine import native
-from cuda_repros.model.catalogue import Repro, load_catalogue
-from cuda_repros.model.expectations import Expectation, Signature, load_expectation
-from cuda_repros.model.results import CellResult, Failure, Observation
+from cuda_repros.lookup.history import History, load_histories
+from cuda_repros.lookup.logs import Log
+from cuda_repros.lookup.messages import SILENT_END
+from cuda_repros.lookup.search import with_message
 from cuda_repros.model.versions import parse_range, parse_version
-from cuda_repros.source.literals import as_pattern
+from cuda_repros.source.tokens import without_comments
 from cuda_repros.triage.trial import RUN, Trial
 
 _MOST = 5
-_QUOTED_NAME = re.compile(r"""(?<!\w)(?:"[^"]*\w[^"]*"|'[^' ]*\w[^']*')""")
 _RUN_EFFECTS = ("wrong-answer", "fault", "hang")
+_KEYWORDS = {
+    *("auto", "co_await", "concept", "consteval", "constexpr", "decltype", "friend", "inline"),
+    *("no_unique_address", "noexcept", "operator", "requires", "static", "union", "virtual"),
+}
+# An intrinsic or a type of CUDA's, what its header is about, or an instruction with its modifier.
+_DEVICE_NAME = re.compile(
+    r"\b__(?!global__|device__|host__|restrict__|forceinline__)\w+|(?:(?<=\.)|(?<=cuda_))bf16"
+    r"|\b(?!ld\.|st\.|cvta?\.|mov\.[bsu]32|add\.[su]|setp\.)[a-z]+\.(?:hi|lo|cc|wide|[bsuf]\d\d)\b"
+)
 
 
 class Similar(msgspec.Struct):
@@ -27,64 +35,59 @@ class Similar(msgspec.Struct):
 
 
 def similar_repros(
-    failure: Trial, stage: str, fails: Mapping[str, bool], catalogues: Sequence[Path]
+    failure: Trial,
+    stage: str,
+    fails: Mapping[str, bool],
+    catalogues: Sequence[Path],
+    source: str = "",
 ) -> list[Similar]:
-    """A failed build is matched by signature. A wrong result has none that carries over to other
-    code, so it is matched by stage and range. `fails` holds the versions that gave an answer."""
-    known = [(r, load_expectation(r.expected_file)) for r in load_catalogue(catalogues)]
-    if failure.stage != RUN:
-        alike = _with_signature(failure, known)
-    elif all(fails.values()):
-        alike = []
-    else:
-        alike = [
-            (repro, expectation)
-            for repro, expectation in known
-            if repro.about.stage == stage
-            and repro.about.effect in _RUN_EFFECTS
-            and not _differences(expectation, fails)
-        ]
-    alike.sort(key=lambda pair: _differences(pair[1], fails))
+    """A compiler's message is matched as `search` does it. A wrong result needs the same
+    stage and range. So do a crash and a message that any typo gives, and like code too.
+    `fails` holds the versions that gave an answer."""
+    known = load_histories(catalogues, ())
+    alike = []
+    if failure.stage != RUN and not SILENT_END.search(failure.signature):
+        entries = [history.entry for history in known]
+        matches = with_message(failure.stage, failure.output, failure.signature, entries)
+        named = {match.entry.id for match in matches}
+        alike = [history for history in known if history.repro.id in named]
+    if not alike and not all(fails.values()):
+        in_range = (history for history in known if not _differences(history, fails))
+        alike = [history for history in in_range if _ends_alike(history, failure, stage, source)]
+    alike.sort(key=lambda history: _differences(history, fails))
     return [
-        Similar(r.id, r.about.title, r.about.workaround, not _differences(expectation, fails))
-        for r, expectation in alike[:_MOST]
-    ]
-
-
-def _with_signature(
-    failure: Trial, known: Sequence[tuple[Repro, Expectation]]
-) -> list[tuple[Repro, Expectation]]:
-    seen = Failure(f"build/{failure.stage}", failure.signature)
-    asked = [pair for pair in known if any(s.check == seen.check for s in pair[1].signature)]
-    if not asked:
-        return []
-    axes = dict.fromkeys(("toolkit", "host", "arch", "flags", "route", "target"), "")
-    observation = Observation("fail", checks=1, failures=(seen,))
-    cells = [
-        msgspec.convert(
-            {"id": r.id, "repro": r.id, "observation": observation, "verdict": "error", **axes},
-            CellResult,
+        Similar(
+            h.repro.id, h.repro.about.title, h.repro.about.workaround, not _differences(h, fails)
         )
-        for r, _ in asked
+        for h in alike[:_MOST]
     ]
-    judgements = native.judge({r.id: [_loosened(e).plain()] for r, e in asked}, cells)
-    return [pair for pair, said in zip(asked, judgements, strict=True) if not said.unexplained]
 
 
-def _loosened(expectation: Expectation) -> Expectation:
-    """A message quotes the repro's own names, and the user's are others."""
+def _ends_alike(history: History, failure: Trial, stage: str, source: str) -> bool:
+    if failure.stage == RUN:
+        return history.repro.about.stage == stage and history.repro.about.effect in _RUN_EFFECTS
+    said = Log(failure.signature).text
+    same_end = any(m.stage == failure.stage and m.fits(said) for m in history.entry.messages)
+    same_end |= any(
+        signature.check == f"build/{failure.stage}"
+        and SILENT_END.search(pattern := signature.matches or signature.got or "")
+        and re.search(pattern, failure.signature)
+        for signature in history.expectation.signature
+    )
+    return same_end and _has_like_code(without_comments(history.source), without_comments(source))
 
-    def loosen(signature: Signature) -> Signature:
-        if signature.got is None or "internal" in signature.got.lower():
-            return signature
-        parts = map(as_pattern, _QUOTED_NAME.split(signature.got))
-        return Signature(signature.check, matches=f"^{'.*'.join(parts)}$")
 
-    return Expectation(list(map(loosen, expectation.signature)), expectation.fails)
+def _has_like_code(ours: str, theirs: str) -> bool:
+    """Most of the repro's rarer keywords, and one of its intrinsics or instructions."""
+    keywords = _KEYWORDS.intersection(re.findall(r"\w+", ours))
+    missing = keywords.difference(re.findall(r"\w+", theirs))
+    names = set(_DEVICE_NAME.findall(ours))
+    shares_a_name = not names or not names.isdisjoint(_DEVICE_NAME.findall(theirs))
+    return shares_a_name and 2 * len(missing) < max(len(keywords), 1)
 
 
-def _differences(expectation: Expectation, fails: Mapping[str, bool]) -> int:
-    rules = [rule.axes() for rule in expectation.fails if not rule.only_interpreted]
+def _differences(history: History, fails: Mapping[str, bool]) -> int:
+    rules = [rule.axes() for rule in history.expectation.fails if not rule.only_interpreted]
     rules = [rule for rule in rules if rule.get("route") != ["jit"]]
     ranges = [parse_range(text) for rule in rules for text in rule.get("toolkit", [">=0"])]
     return sum(

@@ -108,7 +108,8 @@ class _Diagnosis:
         trials = self._found.trials.items()
         fails = {v: self._is_affected(t) for v, t in trials if t.outcome != "skipped"}
         try:
-            result.similar = similar_repros(failure, result.stage, fails, catalogues)
+            source = self._bench.subject.code
+            result.similar = similar_repros(failure, result.stage, fails, catalogues, source)
         except UserError as error:
             result.notes.append(f"The catalogue was not searched: {error}")
 

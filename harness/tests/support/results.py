@@ -25,9 +25,9 @@ _STATUS = {"pass": "pass", "fixed": "pass", "skipped": "skipped", "error": "erro
 _FINDINGS = ("regressed", "changed", "flaky", "error")
 
 
-def invoke(*arguments):
+def invoke(*arguments, input=None):
     """Runs a command in this process; a UserError is the answer's `exception`."""
-    return CliRunner().invoke(app, list(map(str, arguments)))
+    return CliRunner().invoke(app, list(map(str, arguments)), input=input)
 
 
 def cell(verdict, repro="bug", *, got="7", check="out", **axes):

@@ -1,0 +1,123 @@
+"""A build log as people save it, and what it says around a message."""
+
+import codecs
+import functools
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO, Literal, NamedTuple, TextIO
+
+from cuda_repros.system.errors import UserError
+
+MAX_BYTES = 512 << 20
+_LONGEST_LINE = 1 << 14
+_LOOK_BACK = 1 << 15
+
+_COMPRESSED = (b"\x1f\x8b", b"PK\x03\x04", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
+# A terminal's codes, also as a web page or a string literal shows them.
+_ESCAPES = ("\x1b", "␛", "^[", "\\x1b", "\\033", "\\u001b")
+_COLOUR = re.compile(r"\x1b(?:\[[0-9;]*[A-Za-z]|\]8;[^\a\x1b\n]*(?:\a|\x1b\\))")
+_COLOUR_WITHOUT_ESCAPE = re.compile(r"\[(?:[0-9;]*m\[K|[0-9][0-9;]*m)")
+_CURLY = "\u2018\u2019\u201c\u201d"
+_QUOTES = (
+    *_CURLY,
+    *(quote.encode().decode("cp1252", "replace") for quote in _CURLY),
+    *(ascii(quote)[1:-1] for quote in _CURLY),
+    *(ascii(quote.encode())[2:-1] for quote in _CURLY),
+    *('\\"', "\\'", '"', "`", "&quot;", "&#39;"),
+)
+_GENERATED = re.compile(r"\.cudafe1\.")
+_NVCC = re.compile(r"nvcc|cudafe|\.cuh?\b|CUDA object|-x[ =]cu\b")
+_PLAIN_SOURCE = re.compile(r"(?<![\w+-])([\w+-]++\.(?:c|cc|cpp|cxx|C))\b")
+_FRONT_END = re.compile(r"\(\d+\): (?:catastrophic |internal )?error(?! C\d)")
+_ERROR_AT = re.compile(r"\b(\w++\.\w++(?::\d++:|\(\d++\):))(?:\d+:)? error: (.*)")
+
+Origin = Literal["generated-code", "nvcc", "unknown", "plain-c++"]
+
+
+class Line(NamedTuple):
+    start: int
+    text: str
+
+
+def given_text(argument: str, stdin: TextIO | None) -> str:
+    """The argument, or the log that it names, or else what is on standard input."""
+    if argument not in ("", "-"):
+        if not os.path.isfile(argument):  # noqa: PTH113 (Path raises for a long message)
+            return os.fsencode(argument).decode(errors="replace")
+        with Path(argument).open("rb") as file:
+            return _read(file)
+    if not stdin or stdin.isatty() or not (text := _read(stdin.buffer)).strip():
+        raise UserError("give a message, or a build log on standard input (with 2>&1)")
+    return text
+
+
+def _read(stream: BinaryIO) -> str:
+    data = stream.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise UserError(f"the log is larger than the limit of {MAX_BYTES >> 20} MiB")
+    if data.startswith(_COMPRESSED):
+        raise UserError("the log is compressed: unpack it first")
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16" if wide else "utf-8-sig", "replace")
+
+
+class Log:
+    def __init__(self, text: str) -> None:
+        for escape in _ESCAPES[1:]:
+            text = text.replace(escape, "\x1b")
+        text = _COLOUR.sub("", text)
+        if "[0m" in text or "m[K" in text:
+            text = _COLOUR_WITHOUT_ESCAPE.sub("", text)
+        for quote in _QUOTES:
+            text = text.replace(quote, "'")
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        self.text = text.replace(r"\n", "\n")  # As in the text of a Python exception.
+
+    def lines_with(self, words: str) -> Iterator[Line]:
+        text, at = self.text, 0
+        while (at := text.find(words, at)) >= 0:
+            first = max(at - _LONGEST_LINE, 0)
+            start = text.rfind("\n", first, at) + 1 or first
+            end = text.find("\n", at, at + _LONGEST_LINE)
+            at = at + _LONGEST_LINE if end < 0 else end + 1
+            yield Line(start, text[start:at].rstrip("\n"))
+
+    def echo(self, line: Line) -> str:
+        """The next line, in which a compiler quotes the source."""
+        start = line.start + len(line.text) + 1
+        return self.text[start : start + 1000].partition("\n")[0]
+
+    def follows_error(self, line: Line) -> bool:
+        """Whether the same line of source has had an error already, which may have caused this."""
+        place = _ERROR_AT.search(line.text)
+        if not place:
+            return False
+        before = self.text[max(line.start - _LOOK_BACK, 0) : line.start]
+        at = before.rfind(place[1])
+        earlier = _ERROR_AT.match(before, at) if at >= 0 else None
+        return bool(earlier and earlier[1] == place[1] and earlier[2] != place[2])
+
+    def origin(self, line: Line) -> Origin:
+        """By the nearest line that names a command or a source."""
+        if _GENERATED.search(line.text):
+            return "generated-code"
+        if _FRONT_END.search(line.text):
+            return "nvcc"
+        for text in self._upwards(line):
+            if _NVCC.search(text):
+                return "nvcc"
+            if source := _PLAIN_SOURCE.search(text):
+                return "nvcc" if source[1] in self._given_to_nvcc else "plain-c++"
+        return "unknown"
+
+    def _upwards(self, line: Line) -> Iterator[str]:
+        yield line.text
+        yield from reversed(self.text[max(line.start - _LOOK_BACK, 0) : line.start].splitlines())
+
+    @functools.cached_property
+    def _given_to_nvcc(self) -> set[str]:
+        """The names of C++ files that it compiles as CUDA."""
+        lines = {line.text for word in ("nvcc", "CUDA object") for line in self.lines_with(word)}
+        return {name for line in lines for name in _PLAIN_SOURCE.findall(line)}
