@@ -18,7 +18,7 @@ class HostPrograms(NamedTuple):
 
 def host_of(compiler: Compiler) -> HostPrograms:
     host, usual = compiler.host, system_host()
-    family, _, major = host.name.partition("-")
+    family, major = host.family, str(host.major)
     program = "clang++" if family == "clang" else "g++"
     # Conda's has the machine's triplet before its name.
     own = [host.path.name] if host.path.name.endswith(("-g++", "-c++", "-clang++")) else []

@@ -92,8 +92,7 @@ class Compiler(abc.ABC):
     @functools.cached_property
     def defaults_to_cxx17(self) -> bool:
         """Or to something later. With no -std, the host compiler's default holds."""
-        family, _, major = self.host.name.partition("-")
-        return int(major) >= _FIRST_TO_DEFAULT_TO_CXX17[family]
+        return self.host.major >= _FIRST_TO_DEFAULT_TO_CXX17[self.host.family]
 
     def supports(self, architecture: Architecture) -> bool:
         return self.toolkit.supports(architecture)

@@ -101,11 +101,15 @@ def install_wheels(requirements: Sequence[str], target: Path, *, alone: bool = F
         )
 
 
-def conda_environment(name: str, specs: Sequence[str]) -> Path:
+def conda_environment(
+    name: str, specs: Sequence[str], finish: Callable[[Path], None] | None = None
+) -> Path:
     def fill(folder: Path) -> None:
         install_conda(specs, folder)
         # These make GCC write the folder's path into all that it links, and packs travel.
         for gcc_specs in folder.glob("lib/gcc/*/*/specs"):
             gcc_specs.unlink()
+        if finish:
+            finish(folder)
 
     return create_once(cache_entry("environments", name), fill)

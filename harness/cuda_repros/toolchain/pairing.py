@@ -6,9 +6,12 @@ from cuda_repros.model.matrix import DEFAULT
 from cuda_repros.model.pack import BuildOutcome
 from cuda_repros.system.errors import UserError
 from cuda_repros.toolchain.cache import Cache
-from cuda_repros.toolchain.hosts import install_gcc, resolve_host, system_host
+from cuda_repros.toolchain.glibc_headers import GLIBCS
+from cuda_repros.toolchain.hosts import CLANGS, WITH_GLIBC, install_gcc, resolve_host, system_host
 from cuda_repros.toolchain.nvcc import Nvcc
 from cuda_repros.toolchain.toolkit import Toolkit
+
+_OLDEST_GCC = 12
 
 
 class UnsupportedHostError(UserError):
@@ -22,6 +25,8 @@ class UnsupportedHostError(UserError):
 
 def working_compiler(toolkit: Toolkit, cache: Cache, host: str = DEFAULT) -> Nvcc:
     """By default the system's g++ or, where the toolkit refuses it, the newest GCC it accepts."""
+    if host in ("clang", "clang++") and not system_host("clang++"):
+        host = f"clang-{_newest_clang(toolkit)}"
     if host != DEFAULT:
         return _proved(Nvcc(toolkit, resolve_host(host)), cache)
     if system := system_host():
@@ -34,7 +39,7 @@ def working_compiler(toolkit: Toolkit, cache: Cache, host: str = DEFAULT) -> Nvc
 def catalogue_compiler(toolkit: Toolkit, cache: Cache, host: str = DEFAULT) -> Nvcc:
     """As `working_compiler`, but the default host is one that can build every repro."""
     compiler = working_compiler(toolkit, cache, host)
-    major = int(compiler.host.version.partition(".")[0])
+    major = compiler.host.major
     # The first GCC with that default is also the first with enough of C++20.
     if host != DEFAULT or compiler.defaults_to_cxx17 or major >= toolkit.newest_gcc():
         return compiler
@@ -45,6 +50,17 @@ def catalogue_compiler(toolkit: Toolkit, cache: Cache, host: str = DEFAULT) -> N
         return compiler
 
 
+def hosts_to_vary(toolkit: Toolkit) -> list[str]:
+    """Wishes that it supports and that differ most: each GCC, a clang, and a recent glibc."""
+    newest = toolkit.newest_gcc()
+    gccs = [f"gcc-{major}" for major in range(min(_OLDEST_GCC, newest), newest + 1)]
+    return [*gccs, f"clang-{_newest_clang(toolkit)}", gccs[0] + WITH_GLIBC + GLIBCS[0]]
+
+
+def _newest_clang(toolkit: Toolkit) -> int:
+    return max((major for major in CLANGS if major <= toolkit.newest_clang()), default=CLANGS[0])
+
+
 def _proved(compiler: Nvcc, cache: Cache) -> Nvcc:
     outcome = compiler.try_canary(cache)
     if outcome.status == "error":
@@ -52,6 +68,8 @@ def _proved(compiler: Nvcc, cache: Cache) -> Nvcc:
             f"nvcc {compiler.toolkit.version} does not work with {compiler.host.path}: "
             f"{outcome.summary}"
         )
-    if outcome.status != "ok":
+    # No toolkit names the glibc that it supports, so a clash with one is a finding.
+    clashes = compiler.host.glibc and compiler.host.major <= compiler.toolkit.newest_gcc()
+    if outcome.status != "ok" and not clashes:
         raise UnsupportedHostError(compiler, outcome)
     return compiler

@@ -86,9 +86,15 @@ class Toolkit:
         raise UserError(f"the toolkit of {self.nvcc} has no {name}")
 
     def newest_gcc(self) -> int:
+        return self._limit(r"__GNUC__ > (\d+)")
+
+    def newest_clang(self) -> int:
+        return self._limit(r"__clang_major__ >= (\d+)\) \|\|") - 1
+
+    def _limit(self, pattern: str) -> int:
         for folder in (self.system_headers,) if self.system_headers else self.include_folders:
             header = folder / "crt/host_config.h"
-            if header.exists() and (limit := re.search(r"__GNUC__ > (\d+)", header.read_text())):
+            if header.exists() and (limit := re.search(pattern, header.read_text())):
                 return int(limit[1])
         raise UserError(f"the toolkit of {self.nvcc} has no crt/host_config.h")
 
