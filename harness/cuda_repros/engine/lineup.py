@@ -46,7 +46,7 @@ def line_up(
                 _prove_flags(compiler, (user_flags, *matrix.custom_flags.values()), cache)
             twin = pairs.setdefault((toolkit.version, compiler.host.name), compiler)
             if twin.toolkit.bin != toolkit.bin:
-                raise UserError(f"{twin.toolkit.nvcc} and {toolkit.nvcc} have the same version")
+                raise UserError(f"{twin.toolkit.location} and {toolkit.nvcc} have the same version")
     lineup.compilers = list(pairs.values())
     return lineup
 

@@ -153,7 +153,7 @@ def _try(
     own = run_environment()
     env = {name: value for name, value in own.items() if name.startswith("CUDA_VIS")}
     env["PATH"] = os.pathsep.join([own["PATH"], str(compiler.host.path.parent)])
-    env |= {"NVCC": str(compiler.toolkit.nvcc), "NVCC_CCBIN": str(host or "")}
+    env |= {"NVCC": str(compiler.toolkit.location), "NVCC_CCBIN": str(host or "")}
     # The CUDA driver reserves far more address space than a compiler may use.
     _, most = resource.getrlimit(resource.RLIMIT_AS)
     command = confined("prlimit", f"--as={most}:", "./run.sh", *arguments)

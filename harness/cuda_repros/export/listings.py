@@ -10,7 +10,7 @@ from cuda_repros.system.errors import UserError
 from cuda_repros.system.processes import run_capped
 from cuda_repros.system.redaction import Redactor
 from cuda_repros.toolchain.disassembly import installed_nvdisasm
-from cuda_repros.toolchain.toolkit import Toolkit
+from cuda_repros.toolchain.toolkit import Release
 
 _STAGES_OF_NO_DEVICE_CODE = ("runtime", "driver", "sanitizer", "debugger", "host-compiler")
 # Debugging data spells out the folder of the build, byte by byte.
@@ -41,7 +41,7 @@ def device_listings(bug: BugReport, folder: Path, redactor: Redactor) -> dict[st
     return listings
 
 
-def _disassembler(toolkit: Toolkit) -> str | None:
+def _disassembler(toolkit: Release) -> str | None:
     try:
         return next(iter(find_tools("nvdisasm", toolkit)), None) or str(installed_nvdisasm())
     except UserError as error:

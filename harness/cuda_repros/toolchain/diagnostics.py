@@ -29,7 +29,10 @@ _BAD_INVOCATION = re.compile(
     r"^nvcc fatal|^(ptxas|nvlink) +(fatal|error) +: (Unknown option|Value '.*' is not defined"
     r"|Unsupported gpu architecture)|unrecognized command.line option|unknown argument"
     r"|Command-line error|error while loading shared libraries|^prlimit: |^sh: .*(not found|denied)"
-    r"|cannot execute '",
+    r"|cannot execute '|^(nvrtc_compile|nvjitlink_link): cannot|^nvrtc: error: "
+    r"|higher than default SM"
+    r"|^clang\S*: error: (unsupported|invalid|cannot find|no such file|no input|cannot specify)"
+    r"|^error: invalid (integral )?value '",
     re.MULTILINE,
 )
 _ERROR_LINE = re.compile(
@@ -39,6 +42,8 @@ _ERROR_LINE = re.compile(
 )
 _LOCATION = re.compile(r"^.*?(\(\d+\): |:\d+:(\d+:)? |, line \d+; |\(\.[\w.+]+\): )")
 _MASKS = (
+    (re.compile(r"\b0x[57][0-9a-f]{11}\b"), "0x#"),
+    (re.compile(r"@[A-Z]@"), ""),  # Marks that nvJitLink 12 leaves in its log.
     (re.compile(r"(\./)?tmpxft_[0-9a-f]+_[0-9a-f]+(-\d+_)?"), ""),
     (re.compile(r"\b\w+_\d{6}_SM_\w+::"), ""),  # CUB's and Thrust's versioned namespaces.
     (re.compile(r"\b__T\d+\b"), "__T#"),

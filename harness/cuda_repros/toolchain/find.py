@@ -8,6 +8,8 @@ from pathlib import Path
 from cuda_repros.model.matrix import DEFAULT, load_matrix
 from cuda_repros.model.versions import Version, format_version, parse_version
 from cuda_repros.system.errors import UserError
+from cuda_repros.toolchain.availability import check_nvcc_is_packaged
+from cuda_repros.toolchain.environments import UnreachableError
 from cuda_repros.toolchain.install import install_toolkit, installed_compilers
 from cuda_repros.toolchain.toolkit import Toolkit, open_toolkit
 
@@ -46,6 +48,19 @@ def toolkit_for_driver(driver: Version) -> Toolkit:
     return resolve_toolkit(format_version(max(accepted)), install=True)
 
 
+def toolkit_before(version: Version) -> Toolkit:
+    """The newest at hand whose PTX a ptxas of this version takes, or else one that is installed."""
+    older = [toolkit for toolkit in find_toolkits() if toolkit.number[:2] <= version[:2]]
+    if older:
+        return older[-1]
+    try:
+        return toolkit_for_driver(version[:2])
+    except UserError as error:
+        raise UserError(
+            f"ptxas {format_version(version)} takes only PTX: there is no nvcc that old to write it"
+        ) from error
+
+
 def _default_toolkit(driver: Callable[[], Version]) -> Toolkit:
     """`driver` gives the driver's CUDA version, or () for none. It is asked only with no nvcc."""
     for nvcc in _system_compilers():
@@ -75,6 +90,8 @@ def resolve_toolkit(
             return toolkit
     if install:
         return install_toolkit(version)
+    with contextlib.suppress(UnreachableError):
+        check_nvcc_is_packaged(version)
     raise UserError(
         f"CUDA {wish} is not on this machine: run `cuda-repros toolkits install {wish}`"
     )

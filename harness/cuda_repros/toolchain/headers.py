@@ -27,6 +27,12 @@ def inputs_outside(folder: Path, flags: Sequence[str]) -> list[str]:
     return [*headers, *searched]
 
 
+def list_as_read(folder: Path, paths: Sequence[Path]) -> None:
+    """For a compiler that does not list its headers itself."""
+    with (folder / _CLANG_LIST).open("a", errors="surrogateescape") as listing:
+        listing.writelines(f"{path}\n" for path in paths)
+
+
 def _with_subfolders(path: str, names: set[str]) -> Iterator[str]:
     yield path
     for parent, subfolders, _ in os.walk(path, followlinks=True):

@@ -50,6 +50,9 @@ class HostCompiler:
         return self.family == "clang"
 
 
+NO_HOST = HostCompiler(Path("none"), "none", "0", "")
+
+
 @functools.cache
 def open_host(path: Path) -> HostCompiler:
     banner = ask(path, "--version").stdout

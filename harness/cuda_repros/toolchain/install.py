@@ -6,6 +6,7 @@ from pathlib import Path
 from cuda_repros.model.versions import Version, format_version
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.files import cache_folder, in_cache
+from cuda_repros.toolchain.availability import check_nvcc_is_packaged
 from cuda_repros.toolchain.environments import (
     NotPackagedError,
     conda_environment,
@@ -13,9 +14,9 @@ from cuda_repros.toolchain.environments import (
     install_conda,
     install_wheels,
 )
+from cuda_repros.toolchain.parts import FIRST_MAJOR_WITH_NVCC_WHEELS
 from cuda_repros.toolchain.toolkit import Toolkit, open_toolkit
 
-_FIRST_MAJOR_WITH_NVCC_WHEELS = 13
 _TOOL_PACKAGES = ("cuda-sanitizer-api", "cuda-gdb", "cuda-cuobjdump", "cuda-nvdisasm")
 
 
@@ -34,7 +35,8 @@ def install_toolkit(version: Version) -> Toolkit:
         try:
             install_conda([f"cuda-nvcc-impl {name}.*", "cuda-cudart-dev", "cuda-cccl"], folder)
         except NotPackagedError as error:
-            if version[0] < _FIRST_MAJOR_WITH_NVCC_WHEELS:
+            check_nvcc_is_packaged(version)
+            if version[0] < FIRST_MAJOR_WITH_NVCC_WHEELS:
                 raise UserError(f"CUDA {name} cannot be installed. {error}") from error
             _install_from_wheels(version, folder)
         open_toolkit(folder / "bin/nvcc")

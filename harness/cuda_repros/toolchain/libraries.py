@@ -9,7 +9,7 @@ from cuda_repros.system.errors import UserError
 from cuda_repros.system.files import cache_entry
 from cuda_repros.toolchain.environments import create_once, install_conda
 from cuda_repros.toolchain.platforms import conda_targets, system_library_folders
-from cuda_repros.toolchain.toolkit import Toolkit
+from cuda_repros.toolchain.toolkit import Release, Toolkit
 from cuda_repros.toolchain.wheels import wheel_entry, wheel_folder, wheels_of
 
 
@@ -143,7 +143,7 @@ def _from_conda(package: str, version: str) -> Path:
     return conda_targets(create_once(cache_entry("environments", f"{package}-{version}"), fill))
 
 
-def loader_folders(toolkit: Toolkit) -> list[Path]:
+def loader_folders(toolkit: Release) -> list[Path]:
     """For the LD_LIBRARY_PATH of a program that this toolkit built."""
     wheels = wheels_of(toolkit.version, fetch=False)
     fetched = (wheel_entry(*wheels[name]) / "lib" for name in _BY_WHEEL if name in wheels)

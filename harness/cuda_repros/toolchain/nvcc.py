@@ -11,17 +11,26 @@ from pathlib import Path
 import msgspec
 
 from cuda_repros.model import flags as nvcc
+from cuda_repros.model.architectures import Architecture
+from cuda_repros.model.compilers import NVCC
 from cuda_repros.model.kinds import Product
 from cuda_repros.model.pack import BuildOutcome
 from cuda_repros.system.processes import Finished, run_capped
 from cuda_repros.toolchain.cache import Cache, Step, key_of
-from cuda_repros.toolchain.compiler import FULL_OPTIMISATION, Compiler, Image, Order, Steps
+from cuda_repros.toolchain.compiler import (
+    CANARY,
+    FULL_OPTIMISATION,
+    Compiler,
+    Image,
+    Order,
+    Script,
+    Steps,
+)
 from cuda_repros.toolchain.diagnostics import ignored_standard, read_outcome
 from cuda_repros.toolchain.headers import HEADER_LISTS, LIST_HEADERS
 from cuda_repros.toolchain.strays import find_strays
-from cuda_repros.toolchain.toolkit import ask
+from cuda_repros.toolchain.toolkit import Toolkit, ask
 
-_CANARY = "#include <cmath>\n__global__ void canary(float* x) { *x = std::sqrt(*x); }\n"
 _STANDARDS = ("c++14", "c++17", "c++20", "c++23")
 _LIBRARY = "repro.so"
 
@@ -35,6 +44,24 @@ _key_of = functools.lru_cache(1024)(key_of)
 
 @dataclass(frozen=True, eq=False)
 class Nvcc(Compiler):
+    toolkit: Toolkit
+
+    builds_programs = True
+
+    @property
+    def name(self) -> str:
+        return NVCC
+
+    def supports(self, architecture: Architecture) -> bool:
+        return self.toolkit.supports(architecture)
+
+    def script(self, arguments: Sequence[str]) -> Script:
+        """With the machine's default host compiler, unless the arguments name one."""
+        setup = 'NVCC=${NVCC:-nvcc}\n"$NVCC" --version | grep release || exit 2'
+        unfit = "nvcc fatal|unsupported GNU version|fatal error: .*(No such file|file not found)"
+        variables = {"NVCC": str(self.toolkit.nvcc)}
+        return Script(setup, variables, unfit, command=f'"$NVCC" {shlex.join(arguments)}')
+
     @functools.cached_property
     def key(self) -> str:
         key = key_of(self.toolkit.fingerprint, self.host.fingerprint)
@@ -89,13 +116,11 @@ class Nvcc(Compiler):
         return Step(outcome, cpu_seconds=finished.cpu_seconds)
 
     def try_canary(self, cache: Cache, flags: Sequence[str] = ()) -> BuildOutcome:
-        """Builds a file that has no bug, to tell a bad set-up or flag from a finding."""
-
         def build(folder: Path) -> Step:
-            (folder / "canary.cu").write_text(_CANARY)
+            (folder / "canary.cu").write_text(CANARY)
             return self.run([*flags, "-c", "canary.cu"], folder, env=LIST_HEADERS, afresh=True)
 
-        return cache.perform(key_of(self.key, _CANARY, tuple(flags)), build, flags).outcome
+        return cache.perform(key_of(self.key, CANARY, tuple(flags)), build, flags).outcome
 
     def batch_of(self, order: Order) -> tuple[str, tuple[str, ...]]:
         return order.sources.key, self._arguments(order)

@@ -1,5 +1,6 @@
 """One CUDA toolkit, as its nvcc describes it."""
 
+import abc
 import functools
 import os
 import re
@@ -41,8 +42,39 @@ def fingerprint(paths: Iterable[Path]) -> str:
     return ";".join(f"{path}:{stat.st_size}:{stat.st_mtime_ns}" for path, stat in found)
 
 
+class Release(abc.ABC):
+    """A whole toolkit, or a part of one that stands alone."""
+
+    version: str
+    bin: Path
+    include_folders: tuple[Path, ...]
+    library_folders: tuple[Path, ...]
+    fingerprint: str
+
+    @property
+    def number(self) -> Version:
+        return parse_version(self.version)
+
+    @property
+    @abc.abstractmethod
+    def location(self) -> Path:
+        """The program or library that `--toolkit` would name."""
+
+    @property
+    def ptxas(self) -> Path:
+        return self.location
+
+    @property
+    def headers(self) -> Path:
+        return self.include_folders[0]
+
+    @property
+    def runtime_library(self) -> Path:
+        raise UserError(f"{self.location} comes with no CUDA runtime")
+
+
 @dataclass(frozen=True, eq=False)
-class Toolkit:
+class Toolkit(Release):
     nvcc: Path
     version: str
     bin: Path  # Where the real nvcc is, behind any wrapper.
@@ -52,8 +84,12 @@ class Toolkit:
     search_path: str = ""  # Where nvcc looks for the programs that it runs.
 
     @property
-    def number(self) -> Version:
-        return parse_version(self.version)
+    def location(self) -> Path:
+        return self.nvcc
+
+    @property
+    def headers(self) -> Path:
+        return self.system_headers or super().headers
 
     @functools.cached_property
     def architectures(self) -> list[str]:

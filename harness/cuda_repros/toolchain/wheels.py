@@ -28,6 +28,8 @@ def wheel_folder(name: str, version: str) -> Path:
         for part in unpacked.glob("nvidia/*/*/"):
             part.rename(folder / part.name)
         shutil.rmtree(unpacked)
+        for alternative in folder.glob("lib/*.alt.so*"):  # As large again, and never loaded.
+            alternative.unlink()
         # A wheel cannot hold links, and the linker looks for these.
         for library in folder.glob("lib/lib*.so.*"):
             link = library.with_name(library.name.partition(".so.")[0] + ".so")

@@ -1,0 +1,26 @@
+"""The names of the compilers."""
+
+import re
+
+from cuda_repros.system.errors import UserError, did_you_mean
+
+NVCC, PTXAS, NVRTC, NVJITLINK, CLANG = FAMILIES = ("nvcc", "ptxas", "nvrtc", "nvjitlink", "clang")
+
+
+class CompilerNameError(UserError, ValueError):
+    """A ValueError too, so that the reader of a file puts the file's name before it."""
+
+
+def check_compiler(name: str) -> str:
+    """In its one spelling: NVRTC is `nvrtc`, and clang++-18 is `clang-18`."""
+    plain = name.lower().replace("clang++", CLANG)
+    if plain not in FAMILIES and not re.fullmatch(rf"{CLANG}-[1-9][0-9]?", plain):
+        raise CompilerNameError(
+            f"'{name}' is not a compiler{did_you_mean(plain, FAMILIES)}; the compilers are "
+            f"{', '.join(FAMILIES)} and clang-N"
+        )
+    return plain
+
+
+def family_of(name: str) -> str:
+    return name.partition("-")[0]
