@@ -1,8 +1,7 @@
 """Compiles what a pack needs and the cache lacks. All of it shares one queue, so no core waits."""
 
 import functools
-import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor, Future, as_completed
 
 from cuda_repros.engine.cases import Case
@@ -11,6 +10,7 @@ from cuda_repros.engine.images import ImageBuilder
 from cuda_repros.engine.oracles import Oracle
 from cuda_repros.engine.plan import PlannedCell
 from cuda_repros.model.kinds import Product
+from cuda_repros.system.progress import with_progress
 from cuda_repros.system.words import counted
 from cuda_repros.toolchain.cache import Cache, Step
 
@@ -40,7 +40,8 @@ class Compiling:
 
     def finish(self, cells: Sequence[PlannedCell]) -> float:
         """Completes the cells, and returns the CPU time of the distinct stages, cached or not."""
-        for future in _with_progress(self._started):
+        started, label = self._started, f"Compiling {counted(len(self._started), 'file')}"
+        for future in with_progress(as_completed(started), len(started), label):
             future.result()
         store = self._cache.store
         runtime = functools.cache(lambda toolkit: store(toolkit.runtime_library.read_bytes()))
@@ -51,15 +52,3 @@ class Compiling:
                 cell.runtime = runtime(planned.compiler.toolkit)
         steps = (*self._oracles.values(), *self._images.steps.values())
         return sum(step.cpu_seconds for step in steps)
-
-
-def _with_progress(work: Sequence[Future[None]]) -> Iterable[Future[None]]:
-    label = f"Compiling {counted(len(work), 'file')}"
-    if work and sys.stderr.isatty():
-        from rich.console import Console
-        from rich.progress import track
-
-        return track(as_completed(work), label, len(work), console=Console(stderr=True))
-    if work:
-        print(label, file=sys.stderr)
-    return as_completed(work)
