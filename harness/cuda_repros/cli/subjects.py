@@ -49,9 +49,10 @@ def subject_from(
     stdin: Path | None,
     inputs: Sequence[Path] | None,
 ) -> "Subject":
-    from cuda_repros.triage.subject import load_subject
+    """`file` may also be the first word of a pasted command, or all of it."""
+    from cuda_repros.triage.pasted import read_subject
 
-    subject = load_subject(Path(file), flags or (), compiler, host)
+    subject = read_subject([str(file), *(flags or ())], compiler, host)
     return subject.started_with(split_words(arguments, "--args"), stdin, inputs or ())
 
 

@@ -1,5 +1,6 @@
 """`sweep`."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +9,7 @@ import typer
 
 from cuda_repros.cli import options, subjects
 from cuda_repros.system.errors import UserError
+from cuda_repros.system.words import printable
 
 app = typer.Typer()
 
@@ -15,12 +17,16 @@ app = typer.Typer()
 @app.command()
 def sweep(
     file: Annotated[
-        Path, typer.Argument(metavar="FILE.cu", help="Or a pack that came back with results.")
+        str,
+        typer.Argument(
+            metavar="FILE",
+            help="CUDA or PTX, a whole command after --, or a pack that came back with results.",
+        ),
     ],
     toolkit: options.Toolkits = None,
     arch: subjects.Arch = None,
     compiler: subjects.CompilerName = None,
-    host: subjects.Host = None,
+    host: options.Hosts = None,
     arguments: subjects.Arguments = "",
     stdin: subjects.Stdin = None,
     inputs: subjects.Inputs = None,
@@ -38,30 +44,35 @@ def sweep(
     """Try your file on every toolkit: where it fails, at which stage, and what avoids it."""
     from cuda_repros.model.catalogue import find_repros
     from cuda_repros.triage.bench import LiveBench
+    from cuda_repros.triage.lineup import distinct_hosts
     from cuda_repros.triage.pack_bench import PackBench
     from cuda_repros.triage.packing import write_sweep_pack
     from cuda_repros.triage.summary import describe
-    from cuda_repros.triage.sweep import sweep_bench
+    from cuda_repros.triage.sweep import exit_status, sweep_bench
 
     right_output, catalogues = subjects.right_output(expect), catalogue or ()
     find_repros(catalogues)
-    if file.is_dir():
-        if toolkit or arch or flags or pack:
-            raise UserError(f"{file} is a folder; a pack has its own toolkits and flags")
-        result = sweep_bench(PackBench(file), right_output, catalogues)
+    if os.path.isdir(file):  # noqa: PTH112 - a pasted command is too long for Path.is_dir
+        if any((toolkit, arch, flags, pack, compiler, host, arguments, stdin, inputs)):
+            raise UserError(f"{file} is a folder; a pack has its own toolkits, flags and input")
+        result = sweep_bench(PackBench(Path(file)), right_output, catalogues)
     else:
-        subject = subjects.subject_from(file, flags, compiler, host, arguments, stdin, inputs)
+        first, *others = host or [""]
+        subject = subjects.subject_from(file, flags, compiler, first, arguments, stdin, inputs)
+        if others and pack:
+            raise UserError("a pack has one host compiler; write one for each")
+        hosts = distinct_hosts(host)[1:] if host and others else ()
         with LiveBench(subject, toolkit or (), arch, timeout, jobs) as bench:
             print(f"Trying {', '.join(bench.versions)}", file=sys.stderr)
+            if names := subject.invocation.file_names:
+                print(f"The program gets copies of {printable(names)}", file=sys.stderr)
             if pack:
                 result = write_sweep_pack(bench, pack)
             else:
-                result = sweep_bench(bench, right_output, catalogues)
+                further = list(map(bench.with_host, hosts))
+                result = sweep_bench(bench, right_output, catalogues, further)
     if json:
         options.print_json(result)
     else:
         print(describe(result))
-    outcomes = {tried.outcome for tried in result.toolkits}
-    if outcomes == {"skipped"} and not pack:
-        raise UserError("nothing could be run; with --pack DIR the programs can run elsewhere")
-    raise typer.Exit(int("fail" in outcomes))
+    raise typer.Exit(exit_status(result, waits=bool(pack)))

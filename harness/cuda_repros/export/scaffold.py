@@ -19,8 +19,8 @@ from cuda_repros.source.literals import as_pattern
 from cuda_repros.source.tokens import without_comments
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.files import DATA
+from cuda_repros.triage.findings import Sweep
 from cuda_repros.triage.subject import Subject, encoded
-from cuda_repros.triage.sweep import Sweep
 
 PLACEHOLDER = "TODO"
 

@@ -73,6 +73,8 @@ class SweptFile(msgspec.Struct):
     path: str
     text: bytes
     target: str
+    compiler: str = "nvcc"
+    is_named: bool = False  # The user chose its toolkits.
 
 
 class Manifest(msgspec.Struct, kw_only=True):

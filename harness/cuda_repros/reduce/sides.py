@@ -124,7 +124,7 @@ def _newest_failure(bench: LiveBench, right_output: str | None) -> tuple[str, Tr
 
 def _candidates_for_good(bench: LiveBench, version: str, failure: Trial) -> Iterator[Configuration]:
     flags = bench.subject.flags
-    changes = controls.controls_for(failure, flags, bench.target)
+    changes = controls.controls_for(failure, bench.subject, bench.target)
     # The least optimised build is the likeliest to stay right while the code changes.
     changes.sort(key=lambda change: change not in (controls.PLAIN_PTXAS, controls.DEBUG))
     by_flags = [

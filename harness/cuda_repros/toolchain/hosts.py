@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cuda_repros.system.errors import UserError
+from cuda_repros.system.files import in_cache
 from cuda_repros.toolchain.environments import conda_environment
 from cuda_repros.toolchain.glibc_headers import (
     GLIBCS,
@@ -111,6 +112,13 @@ def install_clang(major: int) -> HostCompiler:
     )
     packages = [f"clangxx {major}.*", *of_gcc, conda_package("sysroot", f"{_OLDEST_GLIBC}.*")]
     return open_host(conda_environment(f"clangxx-{major}", packages, finish) / "bin/clang++")
+
+
+def is_at_hand(name: str) -> bool:
+    """Whether `resolve_host` would download nothing for a name such as gcc-13."""
+    program = name.replace("gcc", "g++").replace("clang", "clang++")
+    entry = name.replace("clang", "clangxx")
+    return bool(shutil.which(program) or in_cache(f"environments/{entry}"))
 
 
 def resolve_host(wish: str) -> HostCompiler:

@@ -2,27 +2,41 @@
 
 import abc
 import contextlib
+import copy
+import dataclasses
 import shlex
-from collections.abc import Sequence
-from typing import NamedTuple
+import threading
+from collections.abc import Callable, Hashable, Sequence
+from concurrent.futures import Future
+from typing import Any, NamedTuple, TypeVar
 
 from cuda_repros.model.architectures import Architecture
 from cuda_repros.model.matrix import DEFAULT
 from cuda_repros.model.pack import Cell
 from cuda_repros.model.results import Execution
 from cuda_repros.system.errors import UserError
-from cuda_repros.system.processes import in_parallel
+from cuda_repros.system.processes import default_jobs, in_parallel, workers
 from cuda_repros.toolchain.cache import Cache
 from cuda_repros.toolchain.compiler import Compiler
-from cuda_repros.toolchain.find import find_toolkits, resolve_toolkit
 from cuda_repros.toolchain.pairing import working_compiler
-from cuda_repros.toolchain.toolkit import Toolkit
+from cuda_repros.triage.lineup import choose_releases, further_hosts
 from cuda_repros.triage.sanitizers import first_finding, host_sanitizer_finding, sanitized_runs
 from cuda_repros.triage.subject import Subject
 from cuda_repros.triage.targets import gpu_target, with_target
-from cuda_repros.triage.trial import DEFAULT_SECONDS, Build, Trial, building, unbuilt
+from cuda_repros.triage.trial import (
+    DEFAULT_SECONDS,
+    Build,
+    Trial,
+    building,
+    gpu_canary,
+    observe_canary,
+    unbuilt,
+)
 
 REPEATS = 3
+_JOBS_TO_SPARE = 8
+
+T = TypeVar("T")
 
 
 class Configuration(NamedTuple):
@@ -39,6 +53,7 @@ class Bench(abc.ABC):
     versions: list[str]  # Oldest first.
     target: Architecture | None
     jobs: int | None = None
+    is_named = False  # The user chose the toolkits, so each owes an answer.
 
     @abc.abstractmethod
     def trial(self, configuration: Configuration) -> Trial: ...
@@ -50,6 +65,17 @@ class Bench(abc.ABC):
     @abc.abstractmethod
     def sanitize(self, configuration: Configuration) -> str | None:
         """A sanitizer's first finding, "" when it has none, None when none could check."""
+
+    def host_of(self, version: str) -> str:
+        return ""
+
+    def other_hosts(self, version: str) -> Sequence["Bench"]:
+        """The same bench with each other host compiler that is at hand."""
+        return ()
+
+    def ahead(self, ask: Callable[[Configuration], object], configuration: Configuration) -> None:
+        """Says what is likely to be asked, so that idle cores can start on it."""
+        return
 
     def trials(self, configurations: Sequence[Configuration]) -> dict[Configuration, Trial]:
         tried = dict(in_parallel(self.trial, dict.fromkeys(configurations), self.jobs))
@@ -69,32 +95,74 @@ class LiveBench(Bench, contextlib.ExitStack):
     ) -> None:
         """With no `toolkits`, every one on this machine. Its subject names an architecture."""
         super().__init__()
-        self._toolkits = _by_version(toolkits)
-        self.versions, self.target = list(self._toolkits), gpu_target(subject, arch)
+        self._releases, self.is_named = choose_releases(subject, toolkits), bool(toolkits)
+        self.versions, self.target = list(self._releases), gpu_target(subject, arch)
         self.subject, self.seconds, self.jobs = with_target(subject, self.target), seconds, jobs
-        self._compilers: dict[str, Compiler] = {}
-        self._builds: dict[Configuration, Build] = {}
-        self._trials: dict[Configuration, Trial] = {}
+        self._answers: dict[Hashable, Future[Any]] = {}
         self._no_driver: Trial | None = None
+        self._folders = self.enter_context(contextlib.ExitStack())
+        self._slots = threading.Semaphore(jobs or default_jobs())
+        self._spare = None
+        if (jobs or default_jobs()) >= _JOBS_TO_SPARE:
+            self._spare = self.enter_context(workers(jobs))
+            self.callback(self._spare.shutdown, wait=False, cancel_futures=True)
+
+    def with_host(self, host: str) -> "LiveBench":
+        """It shares this one's answers, and ends with it."""
+        other = copy.copy(self)
+        other.subject = dataclasses.replace(self.subject, host=host)
+        return other
+
+    def _once(self, question: Hashable, answer: Callable[[], T]) -> T:
+        """A second thread with the same question waits for the first."""
+        mine: Future[T] = Future()
+        known: Future[T] = self._answers.setdefault((self.subject.host, question), mine)
+        if known is mine:
+            try:
+                mine.set_result(answer())
+            except BaseException as error:
+                mine.set_exception(error)
+        return known.result()
+
+    def ahead(self, ask: Callable[[Configuration], object], configuration: Configuration) -> None:
+        if self._spare:
+            with contextlib.suppress(RuntimeError):  # The bench is closing.
+                self._spare.submit(ask, configuration)
 
     def compiler(self, version: str) -> Compiler:
-        if version not in self._compilers:
-            host = self.subject.host or DEFAULT
-            self._compilers[version] = working_compiler(self._toolkits[version], Cache(), host)
-        return self._compilers[version]
+        release, host = self._releases[version], self.subject.host or DEFAULT
+        return self._once(version, lambda: working_compiler(release, Cache(), host))
+
+    def host_of(self, version: str) -> str:
+        try:
+            return self.compiler(version).host.name
+        except UserError:
+            return self.subject.host
+
+    def other_hosts(self, version: str) -> list["LiveBench"]:
+        wishes = further_hosts(self.compiler(version), at_hand=True)
+        return list(map(self.with_host, wishes))
 
     def trial(self, configuration: Configuration) -> Trial:
-        if configuration not in self._trials:
-            self._trials[configuration] = self._try(configuration)
-        return self._trials[configuration]
+        return self._once(("trial", configuration), lambda: self._try(configuration))
+
+    def _build(self, configuration: Configuration) -> Build:
+        def build() -> Build:
+            subject = self.subject.with_flags(configuration.flags)
+            compiler = self.compiler(configuration.version)
+            with self._slots:
+                return self._folders.enter_context(building(subject, compiler))
+
+        return self._once(("build", configuration), build)
 
     def _try(self, configuration: Configuration) -> Trial:
         try:
             compiler = self.compiler(configuration.version)
         except UserError as error:
             return unbuilt(str(error))
-        subject = self.subject.with_flags(configuration.flags)
-        build = self._builds[configuration] = self.enter_context(building(subject, compiler))
+        if self.target and self.subject.is_program and configuration.flags == self.subject.flags:
+            self.ahead(lambda _: observe_canary(gpu_canary(self.subject), compiler), configuration)
+        build = self._build(configuration)
         if self._no_driver and build.can_run:
             return self._no_driver
         trial = build.tried(self.seconds)
@@ -103,22 +171,31 @@ class LiveBench(Bench, contextlib.ExitStack):
         return trial
 
     def repeats(self, configuration: Configuration) -> list[Execution]:
-        return [self._builds[configuration].run(self.seconds) for _ in range(REPEATS)]
+        def repeat() -> list[Execution]:
+            return [self._build(configuration).run(self.seconds) for _ in range(REPEATS)]
+
+        return self._once(("repeats", configuration), repeat)
 
     def sanitize(self, configuration: Configuration) -> str | None:
-        build = self._builds[configuration]
-        on_host = host_sanitizer_finding(build.subject, build.compiler, self.seconds)
-        if on_host or not self._trials[configuration].used_gpu:
+        self.ahead(self._sanitize_on_gpu, configuration)
+        on_host = self._sanitize_on_host(configuration)
+        if on_host or not self.trial(configuration).used_gpu:
             return on_host
-        return first_finding(sanitized_runs(build, self.seconds))
+        return self._sanitize_on_gpu(configuration)
 
+    def _sanitize_on_host(self, configuration: Configuration) -> str | None:
+        def check() -> str | None:
+            subject = self.subject.with_flags(configuration.flags)
+            with self._slots:
+                compiler = self.compiler(configuration.version)
+                return host_sanitizer_finding(subject, compiler, self.seconds)
 
-def _by_version(wishes: Sequence[str]) -> dict[str, Toolkit]:
-    """Oldest first."""
-    chosen: dict[str, Toolkit] = {}
-    for toolkit in sorted(map(resolve_toolkit, wishes), key=lambda t: t.number) or find_toolkits():
-        if (twin := chosen.setdefault(toolkit.version, toolkit)).bin != toolkit.bin:
-            raise UserError(f"{twin.nvcc} and {toolkit.nvcc} have the same version")
-    if not chosen:
-        raise UserError("no CUDA toolkit is on this machine: run `cuda-repros toolkits install`")
-    return chosen
+        return self._once(("host's sanitizers", configuration), check)
+
+    def _sanitize_on_gpu(self, configuration: Configuration) -> str | None:
+        def check() -> str | None:
+            if not self.trial(configuration).used_gpu:
+                return None
+            return first_finding(sanitized_runs(self._build(configuration), self.seconds))
+
+        return self._once(("compute-sanitizer", configuration), check)

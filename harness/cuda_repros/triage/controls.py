@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from cuda_repros.model import flags as nvcc
 from cuda_repros.model.architectures import Architecture
 from cuda_repros.model.control import Control
+from cuda_repros.triage.subject import Subject
 from cuda_repros.triage.targets import machine_code_instead
 from cuda_repros.triage.trial import RUN, Trial
 
@@ -43,10 +44,9 @@ def telling_the_stage(flags: Sequence[str], target: Architecture | None) -> dict
     }
 
 
-def controls_for(
-    failure: Trial, flags: Sequence[str], target: Architecture | None
-) -> list[Control]:
+def controls_for(failure: Trial, subject: Subject, target: Architecture | None) -> list[Control]:
     """Those that can bear on this failure, the mildest first."""
+    flags = subject.flags
     whole_program = _replacing(flags, _SEPARATE)
     if failure.stage == RUN:
         device = [*_by_ptxas(flags, target), *_PTXAS_LEVELS, NO_CONTRACTION, DEBUG]

@@ -30,6 +30,12 @@ class Invocation:
     def __bool__(self) -> bool:
         return bool(self.arguments or self.stdin or self.files)
 
+    @property
+    def file_names(self) -> str:
+        """For a reader."""
+        names = [name for name, path in self.files if path.is_file()]
+        return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if names[5:] else "")
+
     def apply_to(self, cell: Cell, blob_of: Callable[[Path], str] = str) -> None:
         """Outside a pack, a file's path serves as its blob."""
         cell.start, files = self.layout()

@@ -1,5 +1,6 @@
 """Answers a sweep's questions from the results that came back in its pack."""
 
+import functools
 from pathlib import Path
 
 from cuda_repros.model.architectures import parse_architecture
@@ -15,6 +16,22 @@ from cuda_repros.triage.trial import Trial, unbuilt
 _RESULTS = "results/results.jsonl"
 
 
+class _PackedSubject(Subject):
+    """It needs none of the user's files, which may be gone by now."""
+
+    @property
+    def is_program(self) -> bool:
+        return self.language == "cuda"
+
+    @property
+    def flattened(self) -> Subject:
+        return self
+
+    @functools.cached_property
+    def code(self) -> str:
+        return self.text
+
+
 class PackBench(Bench):
     def __init__(self, folder: Path) -> None:
         is_first = (folder / SWEEP_JSON).exists() and not (folder / MANIFEST).exists()
@@ -23,7 +40,9 @@ class PackBench(Bench):
             raise UserError(f"{folder} has no complete results/: run its run.sh where the GPU is")
         subjects = self._with_role("subject")
         text = swept.text.decode(errors="surrogateescape")
-        self.subject = Subject(Path(swept.path), text, Configuration.of(subjects[0]).flags)
+        flags = Configuration.of(subjects[0]).flags
+        self.subject = _PackedSubject(Path(swept.path), text, flags, compiler=swept.compiler)
+        self.is_named, self._hosts = swept.is_named, {cell.toolkit: cell.host for cell in subjects}
         self.target = parse_architecture(swept.target) if swept.target else None
         self.versions = [cell.toolkit for cell in reversed(subjects)]
         self._builds = {Configuration.of(c): c for c in (*subjects, *self._with_role("control"))}
@@ -37,6 +56,9 @@ class PackBench(Bench):
         runs = [self._seen[c.id] for c in self._with_role(role) if Configuration.of(c) == build]
         ran = all(run.status in ("pass", "fail") for run in runs)
         return [run.execution for run in runs if ran and run.execution]
+
+    def host_of(self, version: str) -> str:
+        return self._hosts[version]
 
     def trial(self, configuration: Configuration) -> Trial:
         cell = self._builds.get(configuration)

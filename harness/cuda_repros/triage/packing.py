@@ -19,11 +19,12 @@ from cuda_repros.system.processes import in_parallel
 from cuda_repros.toolchain.cache import Cache, key_of
 from cuda_repros.triage import controls, sanitizers
 from cuda_repros.triage.bench import REPEATS, Configuration, LiveBench
+from cuda_repros.triage.findings import Sweep
 from cuda_repros.triage.outputs import Expected, unoptimised
 from cuda_repros.triage.subject import encoded
 from cuda_repros.triage.survey import Survey, check_any_built
-from cuda_repros.triage.sweep import Sweep, tabulate
-from cuda_repros.triage.trial import Trial, building, gpu_canary, program_cell, unbuilt
+from cuda_repros.triage.sweep import tabulate
+from cuda_repros.triage.trial import RUN, Trial, building, gpu_canary, program_cell, unbuilt
 
 _WAITING = Trial(run=Observation("skipped", "built, not run: it is in the pack"))
 
@@ -37,7 +38,7 @@ def write_sweep_pack(bench: LiveBench, folder: Path) -> Sweep:
     planned = list(_planned(bench))
     list(in_parallel(lambda cell: _build(bench, cache, cell), planned, bench.jobs))
     own = {cell.toolkit: Trial(cell.build) for cell in reversed(planned) if cell.role == "subject"}
-    check_any_built(list(own.values()))
+    check_any_built(subject, [Survey(own, Expected())])
 
     cells = list(_with_further_runs(bench, planned))
     invocation = subject.invocation.portable()
@@ -55,12 +56,19 @@ def write_sweep_pack(bench: LiveBench, folder: Path) -> Sweep:
         expectations={},
         cells=cells,
         swept=SweptFile(
-            str(subject.path), encoded(subject.flattened.text), str(bench.target or "")
+            str(subject.path),
+            encoded(subject.flattened.text),
+            str(bench.target or ""),
+            subject.compiler,
+            bench.is_named,
         ),
     )
     write_pack(folder, manifest, harness_program(), cache.path)
     trials = {v: _WAITING if trial.outcome == "pass" else trial for v, trial in own.items()}
-    result = tabulate(bench, Survey(trials, Expected()))
+    result = tabulate({bench: Survey(trials, Expected())})
+    result.unanswered = [row for row in result.unanswered if row.stage != RUN]
+    if names := invocation.file_names:
+        result.notes.append(f"The pack holds copies of {names}.")
     result.notes.append(f"Copy {folder} to the GPU's machine, and start its run.sh.")
     return result
 

@@ -26,7 +26,7 @@ def host_errors(subject: Subject, compiler: Compiler) -> list[tuple[str, int, st
     """The file, line and message of each error."""
     text = _LAUNCH.sub(lambda launch: "\n" * launch[0].count("\n"), subject.text)
     with scratch_folder() as scratch:
-        staging = Staging(Path(scratch), Subject(subject.path, text, subject.flags))
+        staging = Staging(Path(scratch), subject.with_text(text))
         *flags, _, beside = staging.arguments(subject.flags)
         command = [str(compiler.host.path), "-x", "c++", "-fsyntax-only", "-w", beside]
         for option in nvcc.options_in(flags):
@@ -40,12 +40,20 @@ def host_errors(subject: Subject, compiler: Compiler) -> list[tuple[str, int, st
     return [(file, int(line), message) for file, line, message in found]
 
 
+def first_place(output: str) -> tuple[str, int] | None:
+    """The file and line of a compiler's first error."""
+    first = _NVCC_ERROR.search(output)
+    return (first[1], int(first[2] or first[3])) if first else None
+
+
 def shared_rejection(subject: Subject, compiler: Compiler, failure: Trial) -> str:
     """The host compiler's own error on the line that nvcc rejects first, if it has one."""
-    first = _NVCC_ERROR.search(failure.output)
+    first = first_place(failure.output)
     if not first:
         return ""
-    place = (Path(first[1]).name, int(first[2] or first[3]))
+    if any(map(Path(first[0]).resolve().is_relative_to, compiler.toolkit.include_folders)):
+        return ""  # The toolkit's own header clashes with the host's.
+    place = (Path(first[0]).name, first[1])
     for file, line, message in host_errors(subject, compiler):
         unknown = _UNKNOWN_NAME.search(message)
         name = unknown and next(filter(None, unknown.groups()))

@@ -4,15 +4,16 @@ import codecs
 import dataclasses
 import functools
 import re
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from cuda_repros.model import flags as nvcc
+from cuda_repros.model.commands import with_response_files
 from cuda_repros.source.tokens import without_comments
 from cuda_repros.system.errors import UserError
+from cuda_repros.toolchain.libraries import library_linked_as
 from cuda_repros.toolchain.sources import MAX_BYTES
 from cuda_repros.toolchain.toolkit import ask
 from cuda_repros.triage.invocation import Invocation, find_inputs
@@ -25,7 +26,6 @@ _CONDITIONAL = re.compile(r"^[ \t]*#\s*(if|el|endif)", re.MULTILINE)
 _NESTING = {"if": 1, "el": 0, "endif": -1}
 _MAIN = re.compile(r"\b(int|int32_t|signed|auto)\s+(__host__\s+)?main\s*\(|\b[A-Z_]+_MAIN\b")
 _PTX = re.compile(r"\s*\.version\s+\d+\.\d+")
-_NO_EFFECT = ("-run", "--run", "-v", "--verbose", "-keep", "--keep", "-MD", "-MMD", "-MP")
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ class Subject:
     host: str = ""  # What --host or -ccbin named.
     compiler: str = "nvcc"  # Its name: also `ptxas`, `nvrtc`, `clang` or `clang-N`.
     invocation: Invocation = dataclasses.field(default_factory=Invocation)
+    pasted_toolkit: str = ""  # The nvcc that a pasted command named.
 
     @property
     def language(self) -> Literal["cuda", "ptx"]:
@@ -123,16 +124,22 @@ def load_subject(
 ) -> Subject:
     """Paths in `flags` are relative to the current folder, as they would be for nvcc."""
     text = read_source(path)
-    flags = _with_options_files(flags)
+    if path.suffix == ".json":
+        raise UserError(f"{path} is no source: `sweep` it, and take the command that it prints")
+    flags = with_response_files(flags, Path.cwd())
     hosts = nvcc.values_of(flags, nvcc.HOST_COMPILER)
     kept = []
-    for option in nvcc.options_in(nvcc.with_paths(flags, _absolute)):
+    for option in map(_as_each_toolkits_own, nvcc.options_in(nvcc.with_paths(flags, _absolute))):
         if nvcc.is_input(option) and not Path(option[0]).is_file():
             raise UserError(f"'{option[0]}' among the flags is neither a flag nor a file")
+        if nvcc.is_input(option) and not _is_binary(option[0]):
+            read_source(Path(option[0]))  # nvcc would spend a minute on a program's file.
         repeats_file = nvcc.is_input(option) and Path(option[0]).samefile(path)
         if not repeats_file and not _points_into_a_toolkit(option):
             kept.append(option)
-    flags = nvcc.without(nvcc.words_of(kept), (*nvcc.HOST_COMPILER, *nvcc.OUTPUT, *_NO_EFFECT))
+    flags = nvcc.without(
+        nvcc.words_of(kept), (*nvcc.HOST_COMPILER, *nvcc.OUTPUT, *nvcc.BY_PRODUCTS)
+    )
     host = host or (hosts[-1] if hosts else "")
     if host and Path(host).is_dir():
         host = str(Path(host, "g++").absolute())
@@ -183,15 +190,6 @@ def encoded(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
-def _with_options_files(flags: Sequence[str]) -> tuple[str, ...]:
-    files = [name for v in nvcc.values_of(flags, nvcc.OPTIONS_FILE) for name in v.split(",")]
-    try:
-        read = [word for name in files for word in shlex.split(read_source(Path(name)))]
-    except ValueError as error:
-        raise UserError(f"{', '.join(files)}: {error}") from error
-    return (*nvcc.without(flags, nvcc.OPTIONS_FILE), *read)
-
-
 def _absolute(path: str) -> str:
     # -include also names headers that are found on the include path.
     return str(Path(path).absolute()) if Path(path).exists() else path
@@ -204,6 +202,16 @@ def _points_into_a_toolkit(option: nvcc.Option) -> bool:
     folder = Path(nvcc.value_of(option))
     cccl = folder.name == "cccl" and (folder.parent / "cuda_runtime.h").exists()
     return cccl or any((folder / name).exists() for name in ("cuda_runtime.h", "libcudadevrt.a"))
+
+
+def _as_each_toolkits_own(option: nvcc.Option) -> nvcc.Option:
+    """CMake names a library such as cuBLAS by its path in one toolkit."""
+    library = re.fullmatch(r".*/lib(\w+)\.(a|so[.\d]*)", option[0])
+    if nvcc.is_input(option) and library:
+        is_runtime = re.fullmatch("cudart(_static)?|cudadevrt|culibos", library[1])
+        if is_runtime or library_linked_as(library[1]):
+            return (f"-l{library[1]}",)
+    return option
 
 
 def _is_guarded(code: str) -> bool:

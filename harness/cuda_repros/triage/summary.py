@@ -4,7 +4,8 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from cuda_repros.system.words import printable
-from cuda_repros.triage.sweep import UNKNOWN_STAGE, Span, Sweep
+from cuda_repros.triage.findings import UNKNOWN_STAGE, Span, Sweep, ToolkitOutcome
+from cuda_repros.triage.trial import RUN
 
 _EXCERPT_LINES = 8
 _JUDGED_BY = {
@@ -27,21 +28,51 @@ def describe(result: Sweep) -> str:
 
 
 def _lines(result: Sweep) -> Iterator[str]:
-    yield f"{result.file} with {shlex.join(result.flags)}, by {_JUDGED_BY[result.judged_by]}:"
-    for toolkit in result.toolkits:
-        stage = f"{toolkit.stage}: " if toolkit.outcome == "fail" else ""
-        yield f"  {toolkit.version:<9} {toolkit.outcome:<8} {stage}{toolkit.signature}".rstrip()
+    compiler = "" if result.compiler == "nvcc" else f"{result.compiler} "
+    flags, judged_by = shlex.join(result.flags), _JUDGED_BY[result.judged_by]
+    yield f"{result.file} with {compiler}{flags}, by {judged_by}:"
+    hosts = {row.host for row in result.toolkits if row.host}
+    width = max(map(len, hosts)) + 1 if len(hosts) > 1 else 0
+    for row in (*result.toolkits, *filter(None, [result.jit])):
+        yield f"  {row.version:<9} {row.host if width else '':<{width}}{_outcome(row)}".rstrip()
     yield ""
-    if result.toolkit:
-        yield from _finding(result)
-    elif passed := sum(toolkit.outcome == "pass" for toolkit in result.toolkits):
-        yield f"It fails nowhere: {passed} of {len(result.toolkits)} toolkits tried it and passed."
+    yield from _finding(result) if result.stage else _no_finding(result)
+    for row in result.unanswered:
+        name = f"{row.version} with {row.host}" if width and row.host else row.version
+        yield f"{name} {'did not run' if row.stage == RUN else 'cannot build'} it: {row.signature}"
     yield from _section("Note", result.notes)
 
 
+def _outcome(row: ToolkitOutcome) -> str:
+    stage = f"{row.stage}: " if row.outcome == "fail" else ""
+    return f"{row.outcome:<8} {stage}{row.signature}".rstrip()
+
+
+def _has_several_hosts(result: Sweep) -> bool:
+    return len({row.version for row in result.toolkits}) < len(result.toolkits)
+
+
+def _no_finding(result: Sweep) -> Iterator[str]:
+    passed = sum(row.outcome == "pass" for row in result.toolkits)
+    kind = "pairs of toolkit and host" if _has_several_hosts(result) else "toolkits"
+    count = f"{passed} of {len(result.toolkits)} {kind}"
+    if passed and result.judged_by == "build":
+        yield f"It builds with {count}. It was not run, so its results were not checked."
+    elif passed and result.unanswered:
+        yield f"It passes with {count}."
+    elif passed:
+        yield f"It fails nowhere: {count} tried it and passed."
+
+
 def _finding(result: Sweep) -> Iterator[str]:
-    yield from _section("Affected", [", ".join(map(_span, result.affected))])
-    yield from _section("Stage", [_STAGES.get(result.stage, result.stage)])
+    several = _has_several_hosts(result)
+    spans = [", ".join(map(_span, result.affected))] if result.affected else []
+    yield from _section("Affected", [f"{s}, with {result.host}" if several else s for s in spans])
+    stage, at_fault = (_STAGES.get(name, name) for name in (result.stage, result.at_fault))
+    yield from _section(
+        "Stage", [stage if stage == at_fault else f"{at_fault}; it shows in the {stage}"]
+    )
+    yield from _section("Hosts", [f"{row.host:<9} {_outcome(row)}" for row in result.hosts])
     yield from _section("Fewest flags", [shlex.join(result.fewest_flags)])
     yield from _section(
         "Avoided by", list(map(str, result.avoided_by)) or ["no flag that was tried"]
@@ -55,7 +86,7 @@ def _finding(result: Sweep) -> Iterator[str]:
     )
     printed, right = result.output.splitlines(), (result.right_output or "").splitlines()
     if result.right_output is None:
-        yield from _section(f"{result.toolkit} says", _excerpt(printed))
+        yield from _section(f"{result.toolkit or 'The JIT'} says", _excerpt(printed))
     else:
         yield from _section("Got", _excerpt([line for line in printed if line not in right]))
         yield from _section("Want", _excerpt([line for line in right if line not in printed]))

@@ -82,6 +82,10 @@ class Trial(msgspec.Struct, frozen=True):
         return run.stdout + run.stderr if run else self.build.output
 
     @property
+    def has_run(self) -> bool:
+        return self.run is not None and self.outcome != "skipped"
+
+    @property
     def used_gpu(self) -> bool:
         return bool(self.execution and self.execution.driver == "loaded")
 

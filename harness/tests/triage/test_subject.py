@@ -49,7 +49,7 @@ def test_a_pasted_command_line_loses_what_ties_it_to_one_build(load, tmp_path):
     Path("more.rsp").write_text('-DNAME="a b"')
     pasted = "-ccbin g++-12 -Iinc -I cuda -o main.o -optf more.rsp -Xptxas -O3 -c main.cu"
     subject = load("", *pasted.split(), inc__a="", cuda__cuda_runtime="")
-    assert subject.flags == ("-I", str(tmp_path / "inc"), "-Xptxas", "-O3", "-c", "-DNAME=a b")
+    assert subject.flags == ("-I", str(tmp_path / "inc"), "-DNAME=a b", "-Xptxas", "-O3", "-c")
     assert subject.host == "g++-12"
 
 

@@ -62,7 +62,7 @@ def test_odd_paths_crlf_and_byte_order_marks_work(tmp_path):
     before = set(tmp_path.rglob("*"))
     done = cli("sweep", "a b.cu", "--toolkit", NEW, "--", "-ptx", "-Isub dir", cwd=folder)
     assert done.returncode == 0, done.stderr
-    assert "fails nowhere" in done.stdout
+    assert "It was not run" in done.stdout
     assert set(tmp_path.rglob("*")) == before
 
 
@@ -83,14 +83,16 @@ def test_only_what_the_host_compiler_also_rejects_is_the_files_fault(source, lin
     assert bool(result["own_fault"]) == is_own
 
 
-def test_an_architecture_that_a_toolkit_lacks_is_skipped(source):
+def test_a_named_toolkit_that_lacks_the_architecture_is_a_finding(source):
     done, result = sweep(source("int x;"), [OLD, NEW], "--", "-ptx", "-arch=sm_100")
-    assert (done.returncode, outcomes(result)) == (0, {OLD: "skipped", NEW: "pass"})
+    assert (done.returncode, outcomes(result)) == (1, {OLD: "skipped", NEW: "pass"})
+    assert [row["version"] for row in result["unanswered"]] == [OLD]
 
 
 def test_a_program_without_its_gpu_does_not_pass(source, no_gpu):
     done, result = sweep(source("int main() { cudaFree(0); }"), [NEW], env=no_gpu)
     assert (done.returncode, outcomes(result)) == (2, {NEW: "skipped"})
+    assert result["judged_by"] == "build"
 
 
 def test_a_program_that_never_ends_is_stopped(source):
