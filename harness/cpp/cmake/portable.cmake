@@ -32,5 +32,6 @@ function(add_portable_program name)
   target_link_libraries(${name} PRIVATE core brought-libraries)
   # An RPATH, unlike a RUNPATH, outranks the LD_LIBRARY_PATH of a cluster's modules.
   target_link_options(${name} PRIVATE -rdynamic LINKER:--disable-new-dtags)
-  set_target_properties(${name} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/lib")
+  set_target_properties(${name} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/lib"
+                                           UNITY_BUILD OFF)
 endfunction()

@@ -234,10 +234,13 @@ void count_assertion() noexcept;
 }  // namespace repro
 #pragma GCC visibility pop
 
-#define REPRO(name)                                                                   \
-  static void repro_##name(::repro::Gpu&, const ::repro::Build&);                     \
-  static const bool registered_##name = ::repro::register_body(#name, &repro_##name); \
-  static void repro_##name([[maybe_unused]] ::repro::Gpu& gpu,                        \
+// Set anew for each test.cpp of those that are compiled together.
+#define REPRO_OWNER ""
+
+#define REPRO(name)                                                                               \
+  static void repro_##name(::repro::Gpu&, const ::repro::Build&);                                 \
+  static const bool registered_##name = ::repro::register_body(REPRO_OWNER #name, &repro_##name); \
+  static void repro_##name([[maybe_unused]] ::repro::Gpu& gpu,                                    \
                            [[maybe_unused]] const ::repro::Build& build)
 
 // GoogleTest tells no one of an assertion that passes, but each begins with this macro.

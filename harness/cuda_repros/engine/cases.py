@@ -4,7 +4,8 @@ import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from cuda_repros.engine.oracles import IT_BUILDS, Assertion, Oracle
+from cuda_repros.engine.assertions import Assertion
+from cuda_repros.engine.oracles import IT_BUILDS, Oracle
 from cuda_repros.model.catalogue import Recipe, Repro
 from cuda_repros.toolchain.sources import Sources
 
@@ -23,5 +24,5 @@ class Case:
 
 
 def case_of(repro: Repro) -> Case:
-    oracle = Assertion(Sources.of(repro, for_test=True), repro.test) if repro.test else IT_BUILDS
+    oracle = Assertion.of(repro) or IT_BUILDS
     return Case(repro.id, Sources.of(repro), oracle, repro.shapes, assumes_cxx17=True)

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Sequence
 from concurrent.futures import Executor, Future, as_completed
 
+from cuda_repros.engine.assertions import Assertion, build_together
 from cuda_repros.engine.cases import Case
 from cuda_repros.engine.harness import Harness
 from cuda_repros.engine.images import ImageBuilder
@@ -13,6 +14,8 @@ from cuda_repros.model.kinds import Product
 from cuda_repros.system.progress import with_progress
 from cuda_repros.system.words import counted
 from cuda_repros.toolchain.cache import Cache, Step
+
+_TESTS_TO_A_BUILD = 32
 
 
 class Compiling:
@@ -24,13 +27,23 @@ class Compiling:
 
     def start_oracles(self, cases: Sequence[Case]) -> None:
         def build(oracle: Oracle) -> None:
-            self._oracles[oracle] = oracle.build(self._harness)
+            self._oracles[oracle] = oracle.build(self._harness, self._cache)
 
-        for case in cases:
-            if known := case.oracle.already_built(self._harness, self._cache):
-                self._oracles[case.oracle] = known
+        def build_shared(tests: Sequence[Assertion]) -> None:
+            steps = build_together(tests, self._harness, self._cache)
+            self._oracles.update(zip(tests, steps, strict=True))
+
+        sharing = []
+        for oracle in (case.oracle for case in cases):
+            if known := oracle.already_built(self._harness, self._cache):
+                self._oracles[oracle] = known
+            elif isinstance(oracle, Assertion) and oracle.shares_a_build:
+                sharing.append(oracle)
             else:
-                self._started.append(self._pool.submit(build, case.oracle))
+                self._started.append(self._pool.submit(build, oracle))
+        for first in range(0, len(sharing), _TESTS_TO_A_BUILD):
+            tests = sharing[first : first + _TESTS_TO_A_BUILD]
+            self._started.append(self._pool.submit(build_shared, tests))
 
     def start_images(self, cells: Sequence[PlannedCell]) -> None:
         missing = [job for job in self._images.jobs(cells) if not self._images.from_cache(job)]

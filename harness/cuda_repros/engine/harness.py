@@ -52,7 +52,7 @@ class Harness:
         self._compile_flags = [*self.flags, *self.build.told("assertion-compile-flags")]
         self._link_flags = self.build.told("assertion-link-flags")
         self._api = (SOURCES / "include/repro.hpp").read_bytes()
-        self._api_key = key_of(self.build.key, self._compile_flags, self._link_flags, self._api)
+        self.api_key = key_of(self.build.key, self._compile_flags, self._link_flags, self._api)
 
     @functools.cached_property
     def program(self) -> Path:
@@ -75,19 +75,16 @@ class Harness:
             (folder / "repro.hpp").write_bytes(self._api)
             self._compile(["-xc++-header", "repro.hpp"], folder / "repro.hpp.gch", "repro.hpp")
 
-        return create_once(cache_entry("harness", f"api-{self._api_key}"), precompile)
+        return create_once(cache_entry("harness", f"api-{self.api_key}"), precompile)
 
-    def assertion_key(self, sources: Sources) -> str:
-        return key_of(self._api_key, sources.key)
-
-    def assertion(self, sources: Sources, file: Path) -> Step:
-        """test.cpp as a shared object that the harness loads."""
+    def shared_object(self, key: str, sources: Sources, what: object) -> Step:
+        """Of test.cpp, for the harness to load. An error names `what`."""
 
         def build(folder: Path) -> Step:
             sources.copy_to(folder)
             arguments = [f"-I{self.precompiled_api()}", *self._link_flags, "test.cpp"]
-            seconds = self._compile(arguments, folder / "product", file)
+            seconds = self._compile(arguments, folder / "product", what)
             product = self._cache.store((folder / "product").read_bytes())
             return Step(BuildOutcome("ok"), product, seconds)
 
-        return self._cache.perform(self.assertion_key(sources), build)
+        return self._cache.perform(key, build)

@@ -81,7 +81,8 @@ class HarnessBuild:
             try:
                 # ccache keeps the objects that checkouts with different sources make in turn.
                 launcher = shutil.which("ccache") or ""
-                self.configure(tree, f"-DCMAKE_CXX_COMPILER_LAUNCHER={launcher}")
+                options = (f"-DCMAKE_CXX_COMPILER_LAUNCHER={launcher}", "-DCMAKE_UNITY_BUILD=ON")
+                self.configure(tree, *options)
                 self._run([_ninja(), "-C", tree / "build", "--quiet", f"-j{self._jobs}", target])
                 yield require_product(tree / "build" / target)
             finally:

@@ -1,12 +1,8 @@
 """What it means for a case to be right. The compiler under test never sees an oracle."""
 
-from dataclasses import dataclass
-from pathlib import Path
-
 from cuda_repros.engine.harness import Harness
 from cuda_repros.model.pack import BuildOutcome, Cell
 from cuda_repros.toolchain.cache import Cache, Step
-from cuda_repros.toolchain.sources import Sources
 
 _NO_WORK = Step(BuildOutcome("ok"))
 
@@ -22,7 +18,7 @@ class Oracle:
     def already_built(self, harness: Harness, cache: Cache) -> Step | None:
         return _NO_WORK
 
-    def build(self, harness: Harness) -> Step:
+    def build(self, harness: Harness, cache: Cache) -> Step:
         return _NO_WORK
 
     def instruct(self, cell: Cell, built: Step) -> None:
@@ -30,24 +26,3 @@ class Oracle:
 
 
 IT_BUILDS = Oracle()
-
-
-@dataclass(frozen=True, eq=False)
-class Assertion(Oracle):
-    """A GoogleTest test, in a shared object that the harness loads."""
-
-    sources: Sources
-    file: Path  # To name in an error.
-
-    @property
-    def identity(self) -> str:
-        return self.sources.code_key
-
-    def already_built(self, harness: Harness, cache: Cache) -> Step | None:
-        return cache.find(harness.assertion_key(self.sources))
-
-    def build(self, harness: Harness) -> Step:
-        return harness.assertion(self.sources, self.file)
-
-    def instruct(self, cell: Cell, built: Step) -> None:
-        cell.test = built.product

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import msgspec
 
+from cuda_repros.engine.assertions import Assertion
 from cuda_repros.engine.harness import Harness
 from cuda_repros.engine.native import call_harness
 from cuda_repros.engine.pack_writer import write_pack
@@ -11,7 +12,6 @@ from cuda_repros.model.catalogue import Repro
 from cuda_repros.model.pack import PROGRAM, Cell, Manifest
 from cuda_repros.system.files import scratch_folder
 from cuda_repros.toolchain.cache import Cache
-from cuda_repros.toolchain.sources import Sources
 
 
 class Argument(msgspec.Struct):
@@ -45,11 +45,12 @@ class Step(msgspec.Struct):
 
 
 def record(repro: Repro, shape: str) -> list[Step]:
-    if not repro.test:
+    assertion = Assertion.of(repro)
+    if not assertion:
         return []
     cache = Cache()
     harness = Harness(cache)
-    test = harness.assertion(Sources.of(repro, for_test=True), repro.test).product
+    test = assertion.build(harness, cache).product
     unbuilt = dict.fromkeys(("kind", "toolkit", "host", "arch", "flags", "route"), "")
     cell = msgspec.convert(
         {"id": "x", "repro": repro.id, "shape": shape, "test": test} | unbuilt, Cell

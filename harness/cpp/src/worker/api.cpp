@@ -16,7 +16,7 @@ Bodies& just_registered() {
   return bodies;
 }
 
-const Bodies& bodies_of(const std::string& test) {
+const Bodies& bodies_in(const std::string& test) {
   static std::map<std::string, Bodies> loaded;
   if (!loaded.contains(test)) {
     if (dlopen(blob_path(test).c_str(), RTLD_NOW) == nullptr) throw Error(dlerror());
@@ -25,14 +25,25 @@ const Bodies& bodies_of(const std::string& test) {
   return loaded[test];
 }
 
+// In an object that several repros share, each name begins with its repro's id and a slash.
+Bodies bodies_of(const Cell& cell) {
+  const std::string owner = cell.repro + '/';
+  Bodies own;
+  for (const auto& [name, body] : bodies_in(cell.test)) {
+    if (name.starts_with(owner)) own[name.substr(owner.size())] = body;
+    if (name.find('/') == std::string::npos) own[name] = body;
+  }
+  return own;
+}
+
 }  // namespace
 
 bool register_body(const char* name, Body body) noexcept {
   return just_registered().emplace(name, body).second;
 }
 
-void run_body(const std::string& test, const std::string& name, bool exactly, Session& session) {
-  const Bodies& bodies = bodies_of(test);
+void run_body(const Cell& cell, const std::string& name, bool exactly, Session& session) {
+  const Bodies bodies = bodies_of(cell);
   std::string identifier = name;
   std::ranges::replace(identifier, '-', '_');
   const auto body = bodies.size() == 1 && !exactly ? bodies.begin() : bodies.find(identifier);

@@ -32,9 +32,9 @@ Json describe(Session::Arguments arguments) {
 // Buffers, statuses and texts are all known by the position of the step that made them.
 class Recording final : public Session {
  public:
-  static Json of(const std::string& test, const std::string& body, bool exactly) {
-    Recording recording(test);
-    run_body(test, body, exactly, recording);
+  static Json of(const Cell& cell, const std::string& body, bool exactly) {
+    Recording recording(cell);
+    run_body(cell, body, exactly, recording);
     return recording.steps_;
   }
 
@@ -69,7 +69,7 @@ class Recording final : public Session {
     return {"", add({{"op", "tool"},
                      {"tool", tool},
                      {"arguments", arguments},
-                     {"steps", of(test_, body, true)}})};
+                     {"steps", of(*cell_, body, true)}})};
   }
   Text printed() override { return {"", add({{"op", "printed"}})}; }
   Text listing() override { return {"", add({{"op", "listing"}})}; }
@@ -100,14 +100,14 @@ class Recording final : public Session {
   }
 
  private:
-  explicit Recording(std::string test) : test_(std::move(test)) {}
+  explicit Recording(const Cell& cell) : cell_(&cell) {}
 
   std::size_t add(Json step) {
     steps_.push_back(std::move(step));
     return steps_.size() - 1;
   }
 
-  std::string test_;
+  const Cell* cell_;
   Json steps_ = Json::array();
   std::map<std::size_t, NumberType> types_;
 };
@@ -126,7 +126,7 @@ std::string record_cell(const std::string& cell_id) {
         "export would leave out. Use EXPECT_HOLDS, EXPECT_STATUS, EXPECT_MATCH and gpu.skip");
   }
   try {
-    return to_line(Recording::of(cell->test, cell->shape, false));
+    return to_line(Recording::of(*cell, cell->shape, false));
   } catch (const TestSkipped& skipped) {
     throw Error("the test skips itself with no GPU, and cannot be recorded: " + skipped.reason);
   }

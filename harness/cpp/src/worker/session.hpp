@@ -9,6 +9,8 @@
 
 namespace repro {
 
+struct Cell;
+
 /// Thrown through a test's body, to end it after a failure that has been reported.
 struct TestEnded {};
 
@@ -70,7 +72,7 @@ class Session {
   std::string scope_;
 };
 
-/// Runs a REPRO of a test's shared object: the one of this name or, unless `exactly`, its only one.
-void run_body(const std::string& test, const std::string& name, bool exactly, Session& session);
+/// Runs a REPRO of the cell's test: the one of this name or, unless `exactly`, its only one.
+void run_body(const Cell& cell, const std::string& name, bool exactly, Session& session);
 
 }  // namespace repro

@@ -80,7 +80,7 @@ class Worker {
     const int made_before = assertions_made();
     try {
       const bool named = !job_->body.empty();
-      run_body(cell.test, named ? job_->body : cell.shape, named, session);
+      run_body(cell, named ? job_->body : cell.shape, named, session);
     } catch (const TestEnded&) {  // NOLINT(bugprone-empty-catch): its failure has been sent
     } catch (const TestSkipped& skipped) {
       if (failures_ == 0) return Observation::skipped(skipped.reason);
