@@ -17,7 +17,11 @@ Arch = Annotated[
 ]
 CompilerName = Annotated[
     str | None,
-    typer.Option("--compiler", metavar="NAME", help="nvrtc, clang or clang-N in place of nvcc."),
+    typer.Option(
+        "--compiler",
+        metavar="NAME",
+        help="nvrtc, nvjitlink, ptxas, clang or clang-N in place of nvcc.",
+    ),
 ]
 Host = Annotated[
     str | None, typer.Option(metavar="gcc-N|PATH", help="The host compiler, as with -ccbin.")

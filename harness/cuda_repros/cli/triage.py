@@ -32,6 +32,12 @@ def sweep(
     inputs: subjects.Inputs = None,
     timeout: subjects.Timeout = 10,
     expect: subjects.Expect = None,
+    exact: Annotated[
+        bool,
+        typer.Option(
+            "--exact", help="Download releases to find the very first and last that fail."
+        ),
+    ] = False,
     pack: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Run nothing; write a pack to run where the GPU is."),
@@ -53,24 +59,26 @@ def sweep(
     right_output, catalogues = subjects.right_output(expect), catalogue or ()
     find_repros(catalogues)
     if os.path.isdir(file):  # noqa: PTH112 - a pasted command is too long for Path.is_dir
-        if any((toolkit, arch, flags, pack, compiler, host, arguments, stdin, inputs)):
+        if any((toolkit, arch, flags, pack, compiler, host, arguments, stdin, inputs, exact)):
             raise UserError(f"{file} is a folder; a pack has its own toolkits, flags and input")
         result = sweep_bench(PackBench(Path(file)), right_output, catalogues)
     else:
         first, *others = host or [""]
         subject = subjects.subject_from(file, flags, compiler, first, arguments, stdin, inputs)
+        if exact and pack:
+            raise UserError("--exact needs results, so it cannot go with --pack")
         if others and pack:
             raise UserError("a pack has one host compiler; write one for each")
         hosts = distinct_hosts(host)[1:] if host and others else ()
         with LiveBench(subject, toolkit or (), arch, timeout, jobs) as bench:
-            print(f"Trying {', '.join(bench.versions)}", file=sys.stderr)
             if names := subject.invocation.file_names:
                 print(f"The program gets copies of {printable(names)}", file=sys.stderr)
             if pack:
+                print(f"Building with {', '.join(bench.versions)}", file=sys.stderr)
                 result = write_sweep_pack(bench, pack)
             else:
                 further = list(map(bench.with_host, hosts))
-                result = sweep_bench(bench, right_output, catalogues, further)
+                result = sweep_bench(bench, right_output, catalogues, further, exact=exact)
     if json:
         options.print_json(result)
     else:

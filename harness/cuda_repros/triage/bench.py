@@ -11,15 +11,20 @@ from concurrent.futures import Future
 from typing import Any, NamedTuple, TypeVar
 
 from cuda_repros.model.architectures import Architecture
+from cuda_repros.model.compilers import PTXAS
 from cuda_repros.model.matrix import DEFAULT
 from cuda_repros.model.pack import Cell
 from cuda_repros.model.results import Execution
+from cuda_repros.model.versions import parse_version
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.processes import default_jobs, in_parallel, workers
-from cuda_repros.toolchain.cache import Cache
+from cuda_repros.system.progress import with_progress
+from cuda_repros.toolchain.choosing import open_compiler, resolve_release
 from cuda_repros.toolchain.compiler import Compiler
-from cuda_repros.toolchain.pairing import working_compiler
-from cuda_repros.triage.lineup import choose_releases, further_hosts
+from cuda_repros.toolchain.driver_jit import DriverJit
+from cuda_repros.toolchain.hosts import NO_HOST
+from cuda_repros.triage.findings import JIT
+from cuda_repros.triage.lineup import choose_releases, further_hosts, jit_for
 from cuda_repros.triage.sanitizers import first_finding, host_sanitizer_finding, sanitized_runs
 from cuda_repros.triage.subject import Subject
 from cuda_repros.triage.targets import gpu_target, with_target
@@ -54,6 +59,8 @@ class Bench(abc.ABC):
     target: Architecture | None
     jobs: int | None = None
     is_named = False  # The user chose the toolkits, so each owes an answer.
+    has_jit = False  # Then JIT serves as a version too.
+    notes: Sequence[str] = ()
 
     @abc.abstractmethod
     def trial(self, configuration: Configuration) -> Trial: ...
@@ -77,8 +84,13 @@ class Bench(abc.ABC):
         """Says what is likely to be asked, so that idle cores can start on it."""
         return
 
-    def trials(self, configurations: Sequence[Configuration]) -> dict[Configuration, Trial]:
-        tried = dict(in_parallel(self.trial, dict.fromkeys(configurations), self.jobs))
+    def trials(
+        self, configurations: Sequence[Configuration], label: str = ""
+    ) -> dict[Configuration, Trial]:
+        """With a `label`, it shows its progress."""
+        distinct = dict.fromkeys(configurations)
+        finished = in_parallel(self.trial, distinct, self.jobs)
+        tried = dict(with_progress(finished, len(distinct), label) if label else finished)
         return {configuration: tried[configuration] for configuration in configurations}
 
 
@@ -98,6 +110,12 @@ class LiveBench(Bench, contextlib.ExitStack):
         self._releases, self.is_named = choose_releases(subject, toolkits), bool(toolkits)
         self.versions, self.target = list(self._releases), gpu_target(subject, arch)
         self.subject, self.seconds, self.jobs = with_target(subject, self.target), seconds, jobs
+        self._jit = (
+            jit_for(self.subject) if subject.language == "ptx" and subject.compiler == PTXAS else ""
+        )
+        self.has_jit = isinstance(self._jit, DriverJit)
+        if self._jit and not self.has_jit:
+            self.notes = [f"The driver's JIT was not tried: {self._jit}."]
         self._answers: dict[Hashable, Future[Any]] = {}
         self._no_driver: Trial | None = None
         self._folders = self.enter_context(contextlib.ExitStack())
@@ -112,6 +130,15 @@ class LiveBench(Bench, contextlib.ExitStack):
         other = copy.copy(self)
         other.subject = dataclasses.replace(self.subject, host=host)
         return other
+
+    def fetch(self, wish: str) -> str:
+        """Installs a further release, which can then be tried. Gives its version."""
+        release = resolve_release(self.subject.compiler, wish, install=True)
+        return self._releases.setdefault(release.version, release).version
+
+    def include(self, version: str) -> None:
+        """Makes a fetched release one of the `versions`."""
+        self.versions[:] = sorted({*self.versions, version}, key=parse_version)
 
     def _once(self, question: Hashable, answer: Callable[[], T]) -> T:
         """A second thread with the same question waits for the first."""
@@ -130,14 +157,17 @@ class LiveBench(Bench, contextlib.ExitStack):
                 self._spare.submit(ask, configuration)
 
     def compiler(self, version: str) -> Compiler:
+        if version == JIT and isinstance(self._jit, DriverJit):
+            return self._jit
         release, host = self._releases[version], self.subject.host or DEFAULT
-        return self._once(version, lambda: working_compiler(release, Cache(), host))
+        return self._once(version, lambda: open_compiler(self.subject.compiler, release, host))
 
     def host_of(self, version: str) -> str:
         try:
-            return self.compiler(version).host.name
+            host = self.compiler(version).host
         except UserError:
             return self.subject.host
+        return "" if host is NO_HOST else host.name
 
     def other_hosts(self, version: str) -> list["LiveBench"]:
         wishes = further_hosts(self.compiler(version), at_hand=True)

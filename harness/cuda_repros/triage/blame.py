@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from cuda_repros.model import flags as nvcc
+from cuda_repros.model.compilers import NVCC, NVJITLINK, NVRTC, PTXAS
 from cuda_repros.toolchain.cache import Cache
+from cuda_repros.toolchain.clang import FRONT_END
 from cuda_repros.toolchain.compiler import Compiler
 from cuda_repros.toolchain.libraries import library_linked_as
 from cuda_repros.toolchain.supplies import linked_names
@@ -35,7 +37,7 @@ _PAST_PARSING = re.compile(
 
 def meant_for_nvrtc(subject: Subject, complaint: str) -> str:
     """A hint, where nvcc rejects what looks like a string from a program that compiles kernels."""
-    if subject.compiler != "nvcc" or not _ONLY_NVRTC_TAKES.search(complaint):
+    if subject.compiler != NVCC or not _ONLY_NVRTC_TAKES.search(complaint):
         return ""
     if subject.has_main or _HOST_CODE.search(subject.code):
         return ""
@@ -43,6 +45,20 @@ def meant_for_nvrtc(subject: Subject, complaint: str) -> str:
         "This looks like source for NVRTC, which includes no host headers and can take every "
         "function for a device function. If so, use: --compiler nvrtc -- -default-device"
     )
+
+
+def misuse_of_compiler(subject: Subject, failure: Trial) -> str:
+    """A hint, where the file was written for another compiler or for other flags."""
+    if (
+        subject.compiler in (NVRTC, NVJITLINK)
+        and "host functions are not allowed" in failure.output
+    ):
+        if subject.has_main:
+            return "NVRTC compiles only device code. For a program that calls it, use -- -lnvrtc"
+        return "If your program gives NVRTC -default-device, add that after `--`."
+    if subject.compiler == PTXAS and "Unresolved extern" in failure.signature:
+        return "It needs linking. Add -c after `--`, or use --compiler nvjitlink with the rest."
+    return meant_for_nvrtc(subject, failure.signature)
 
 
 def fails_with_any_file(compiler: Compiler, subject: Subject, failure: Trial) -> str:
@@ -58,7 +74,7 @@ def fails_with_any_file(compiler: Compiler, subject: Subject, failure: Trial) ->
 
 def ask_the_host(subject: Subject, compiler: Compiler, failure: Trial, result: Sweep) -> None:
     """Adds the host compiler's opinion of the line that was rejected."""
-    if subject.language != "cuda":
+    if subject.compiler != NVCC:
         return
     place = first_place(failure.output)
     host_only = [path for path in nvcc.inputs_in(subject.flags) if not path.endswith(".cu")]
@@ -78,7 +94,7 @@ def may_be_invalid(subject: Subject, failure: Trial) -> bool:
     """Whether this is how a compiler turns wrong code away."""
     if failure.build.signal or re.search("internal|assert.*at:", failure.signature, re.IGNORECASE):
         return False
-    checking = ("preprocessor", "front-end", "nvlink", "host-linker")
+    checking = ("preprocessor", "front-end", "nvlink", "host-linker", FRONT_END, NVJITLINK)
     return subject.language == "ptx" or failure.stage in checking
 
 

@@ -5,7 +5,10 @@ from collections.abc import Sequence
 
 from cuda_repros.model import flags as nvcc
 from cuda_repros.model.architectures import Architecture
+from cuda_repros.model.compilers import CLANG, NVCC, NVJITLINK, NVRTC, family_of
 from cuda_repros.model.control import Control
+from cuda_repros.toolchain.clang import BACK_END
+from cuda_repros.toolchain.driver_jit import DRIVER_JIT
 from cuda_repros.triage.subject import Subject
 from cuda_repros.triage.targets import machine_code_instead
 from cuda_repros.triage.trial import RUN, Trial
@@ -33,15 +36,23 @@ def unoptimised_host(flags: Sequence[str]) -> Control:
     return Control(drop=nvcc.words_of(levels))
 
 
-def telling_the_stage(flags: Sequence[str], target: Architecture | None) -> dict[Control, str]:
+def telling_the_stage(
+    flags: Sequence[str], target: Architecture | None, compiler: str = NVCC
+) -> dict[Control, str]:
     """Each switches off a stage's optimiser. The first that makes a program right names it."""
-    by_ptxas = _by_ptxas(flags, target)
+    by_ptxas, is_clang = _by_ptxas(flags, target), family_of(compiler) == CLANG
     return {
-        **dict.fromkeys([*by_ptxas, PLAIN_PTXAS], "driver-jit" if by_ptxas else "ptxas"),
+        **dict.fromkeys([*by_ptxas, PLAIN_PTXAS], DRIVER_JIT if by_ptxas else "ptxas"),
         _replacing(flags, _SEPARATE): "nvlink",
-        DEBUG: "nvvm",
-        unoptimised_host(flags): "host-compiler",
+        DEBUG: BACK_END if is_clang else "nvvm",
+        _without_optimiser(flags, compiler): BACK_END if is_clang else "host-compiler",
     }
+
+
+def _without_optimiser(flags: Sequence[str], compiler: str) -> Control:
+    """One level serves both of clang's sides, and it is given -O3 where the flags name none."""
+    levels = unoptimised_host(flags)
+    return Control(("-O0",), levels.drop) if family_of(compiler) == CLANG else levels
 
 
 def controls_for(failure: Trial, subject: Subject, target: Architecture | None) -> list[Control]:
@@ -50,14 +61,21 @@ def controls_for(failure: Trial, subject: Subject, target: Architecture | None) 
     whole_program = _replacing(flags, _SEPARATE)
     if failure.stage == RUN:
         device = [*_by_ptxas(flags, target), *_PTXAS_LEVELS, NO_CONTRACTION, DEBUG]
-        found = [*(device if failure.used_gpu else ()), unoptimised_host(flags), whole_program]
-    elif failure.stage in ("ptxas", "nvvm", "nvlink"):
-        levels = _PTXAS_LEVELS if failure.stage == "ptxas" else ()
+        plain = _without_optimiser(flags, subject.compiler)
+        found = [*(device if failure.used_gpu else ()), plain, whole_program]
+    elif failure.stage == DRIVER_JIT:
+        found = list(_PTXAS_LEVELS)
+    elif failure.stage in ("ptxas", "nvvm", "nvlink", NVRTC, NVJITLINK, BACK_END):
+        levels = _PTXAS_LEVELS if failure.stage in ("ptxas", NVJITLINK) else ()
         others = [_replacing(flags, nvcc.ARCHITECTURE, f"-arch=sm_{n}") for n in (80, 90)]
-        found = [*levels, DEBUG, whole_program, *others]
+        # PTX with no debugging information in it gains nothing from -G but -O0.
+        found = [*levels, *([DEBUG] if subject.language == "cuda" else []), whole_program, *others]
+        if failure.stage == BACK_END:
+            found.append(_without_optimiser(flags, subject.compiler))
     else:
         found = [_replacing(flags, nvcc.STANDARD, f"-std=c++{year}") for year in (17, 20)]
-        found.append(Control(("--expt-relaxed-constexpr",)))
+        if subject.compiler == NVCC:
+            found.append(Control(("--expt-relaxed-constexpr",)))
     return [control for control in found if _changes(control, flags)]
 
 

@@ -5,16 +5,17 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from cuda_repros.model import flags as nvcc
+from cuda_repros.model.compilers import NVCC
 from cuda_repros.model.control import Control
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.processes import in_parallel
-from cuda_repros.triage import blame, controls
+from cuda_repros.triage import blame, controls, ptx
 from cuda_repros.triage.bench import Bench, Configuration, LiveBench
 from cuda_repros.triage.findings import UNKNOWN_STAGE, Span, Sweep, ToolkitOutcome
 from cuda_repros.triage.lineup import as_ccbin, further_hosts
 from cuda_repros.triage.similar import similar_repros
 from cuda_repros.triage.survey import Survey
-from cuda_repros.triage.trial import CONFINED, RUN, Trial
+from cuda_repros.triage.trial import CONFINED, RUN, Trial, build_only
 
 _AFTER_THE_HOST = ("ptxas", "nvlink", "driver-jit")
 
@@ -51,7 +52,7 @@ class Diagnosis:
             self._explain_the_build()
             if result.own_fault:
                 return
-        trials = self._found.trials.items()
+        trials = ((version, self._found.trials[version]) for version in self._bench.versions)
         fails = {v: self._is_affected(t) for v, t in trials if t.outcome != "skipped"}
         try:
             source = self._bench.subject.code
@@ -74,7 +75,7 @@ class Diagnosis:
 
     def _affected(self) -> list[Span]:
         trials = self._found.trials
-        runs = itertools.groupby(trials, lambda version: self._is_affected(trials[version]))
+        runs = itertools.groupby(self._bench.versions, lambda v: self._is_affected(trials[v]))
         spans = (list(versions) for affected, versions in runs if affected)
         return [Span(versions[0], versions[-1]) for versions in spans]
 
@@ -113,7 +114,7 @@ class Diagnosis:
         bench = self._bench
         if not isinstance(bench, LiveBench) or not bench.subject.host:
             return ()
-        if bench.subject.compiler != "nvcc":
+        if bench.subject.compiler != NVCC:
             return ()
         if self._judged(bench.with_host("").trial(self._with(flags))).fails_like(self._failure):
             return ()
@@ -159,7 +160,8 @@ class Diagnosis:
         return Configuration(passing[-1], self._flags) if passing else None
 
     def _explain_the_run(self) -> None:
-        result, telling = self._result, controls.telling_the_stage(self._flags, self._bench.target)
+        result, bench = self._result, self._bench
+        telling = controls.telling_the_stage(self._flags, bench.target, bench.subject.compiler)
         told = next((stage for c, stage in telling.items() if c in result.avoided_by), "")
         self._vary_hosts(may_matter=told in ("", "host-compiler"))
         result.stage = result.at_fault = told or self._stage_that_no_flag_tells()
@@ -168,7 +170,9 @@ class Diagnosis:
     def _stage_that_no_flag_tells(self) -> str:
         execution = self._failure.execution
         if self._passing_configuration() and execution and execution.driver == "unused":
-            return "library" if blame.links_a_toolkits_library(self._flags) else "front-end"
+            if blame.links_a_toolkits_library(self._flags):
+                return "library"
+            return "front-end" if self._bench.subject.compiler == NVCC else UNKNOWN_STAGE
         return "host-compiler" if self._another_host_passes else UNKNOWN_STAGE
 
     def _check_the_program(self) -> None:
@@ -196,10 +200,12 @@ class Diagnosis:
     def _explain_the_build(self) -> None:
         result, failure, bench = self._result, self._failure, self._bench
         result.stage = result.at_fault = failure.stage
-        if hint := blame.meant_for_nvrtc(bench.subject, failure.signature):
+        if hint := blame.misuse_of_compiler(bench.subject, failure):
             result.notes.append(hint)
             return
-        if isinstance(bench, LiveBench):
+        if isinstance(bench, LiveBench) and bench.subject.language == "ptx":
+            self._try_older_ptxas(bench)
+        elif isinstance(bench, LiveBench):
             compiler = bench.compiler(self._version)
             if clash := blame.fails_with_any_file(compiler, bench.subject, failure):
                 result.notes.append(clash)
@@ -213,6 +219,26 @@ class Diagnosis:
             result.notes.append(
                 "No toolkit or flag builds it, so make sure that the code is valid."
             )
+
+    def _try_older_ptxas(self, bench: LiveBench) -> None:
+        """Generated PTX names its own compiler's `.version`, and seldom needs it."""
+
+        def lowered(version: str) -> Trial | None:
+            text = ptx.with_lower_version(bench.subject.text, self._found.trials[version].signature)
+            return (
+                build_only(bench.subject.with_text(text), bench.compiler(version)) if text else None
+            )
+
+        trials = dict(in_parallel(lowered, bench.versions, bench.jobs))
+        tried = [(v, trial) for v in bench.versions if (trial := trials[v])]
+        found = {
+            "fails alike with": [v for v, trial in tried if trial.fails_like(self._failure)],
+            "builds with": [v for v, trial in tried if trial.outcome == "pass"],
+        }
+        if said := [
+            f"{what} {', '.join(versions)}" for what, versions in found.items() if versions
+        ]:
+            self._result.notes.append(f"With its .version lowered, it {' and '.join(said)}.")
 
 
 def _without_tuning(flags: Sequence[str]) -> Control:

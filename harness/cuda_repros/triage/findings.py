@@ -7,6 +7,7 @@ from cuda_repros.triage.similar import Similar
 from cuda_repros.triage.trial import Trial
 
 UNKNOWN_STAGE = "unknown"
+JIT = "jit"  # In place of a version: the driver's JIT.
 
 
 class ToolkitOutcome(msgspec.Struct):

@@ -21,7 +21,7 @@ class _PackedSubject(Subject):
 
     @property
     def is_program(self) -> bool:
-        return self.language == "cuda"
+        return True
 
     @property
     def flattened(self) -> Subject:

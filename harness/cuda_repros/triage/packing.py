@@ -76,7 +76,8 @@ def write_sweep_pack(bench: LiveBench, folder: Path) -> Sweep:
 def _planned(bench: LiveBench) -> Iterator[Cell]:
     """Nobody knows yet which toolkits fail, so each gets the controls that tell the stage."""
     flags, canary, seconds = bench.subject.flags, gpu_canary(bench.subject), bench.seconds
-    others = [one.applied_to(flags) for one in controls.telling_the_stage(flags, bench.target)]
+    telling = controls.telling_the_stage(flags, bench.target, bench.subject.compiler)
+    others = [one.applied_to(flags) for one in telling]
     for version in reversed(bench.versions):
         yield program_cell(version, canary.flags, "canary", sanitizers.SLOWDOWN * seconds)
         yield program_cell(version, flags, "subject", seconds)

@@ -11,11 +11,14 @@ from typing import Literal
 
 from cuda_repros.model import flags as nvcc
 from cuda_repros.model.commands import with_response_files
+from cuda_repros.model.compilers import NVCC, NVJITLINK, PTXAS, check_compiler
 from cuda_repros.source.tokens import without_comments
 from cuda_repros.system.errors import UserError
 from cuda_repros.toolchain.libraries import library_linked_as
+from cuda_repros.toolchain.parts import KINDS
 from cuda_repros.toolchain.sources import MAX_BYTES
 from cuda_repros.toolchain.toolkit import ask
+from cuda_repros.triage import ptx
 from cuda_repros.triage.invocation import Invocation, find_inputs
 
 _INCLUDE = re.compile(r'\s*#\s*include\s*(?:"([^"]+)"|<([^>]+)>)')
@@ -25,7 +28,6 @@ _GUARD = re.compile(r"\s*#\s*ifndef\s+(\w+)\s*#\s*define\s+\1\b(.*)#\s*endif\s*"
 _CONDITIONAL = re.compile(r"^[ \t]*#\s*(if|el|endif)", re.MULTILINE)
 _NESTING = {"if": 1, "el": 0, "endif": -1}
 _MAIN = re.compile(r"\b(int|int32_t|signed|auto)\s+(__host__\s+)?main\s*\(|\b[A-Z_]+_MAIN\b")
-_PTX = re.compile(r"\s*\.version\s+\d+\.\d+")
 
 
 @dataclass(frozen=True)
@@ -34,13 +36,10 @@ class Subject:
     text: str  # With LF line ends and no byte-order mark.
     flags: tuple[str, ...]  # With absolute paths, and nothing that ties them to one toolkit.
     host: str = ""  # What --host or -ccbin named.
-    compiler: str = "nvcc"  # Its name: also `ptxas`, `nvrtc`, `clang` or `clang-N`.
+    compiler: str = "nvcc"  # Its name: also `ptxas`, `nvrtc`, `nvjitlink`, `clang` or `clang-N`.
     invocation: Invocation = dataclasses.field(default_factory=Invocation)
     pasted_toolkit: str = ""  # The nvcc that a pasted command named.
-
-    @property
-    def language(self) -> Literal["cuda", "ptx"]:
-        return "ptx" if self.compiler == "ptxas" else "cuda"
+    language: Literal["cuda", "ptx"] = "cuda"
 
     @property
     def staged_name(self) -> str:
@@ -60,7 +59,7 @@ class Subject:
         if arguments or stdin or inputs:
             raise UserError(
                 f"{self.path.name} is only built, so it takes no arguments or input: "
-                "it has no `main`, or a flag such as -c stops short of linking it"
+                "it has no `main`, or its compiler or a flag such as -c stops short of linking it"
             )
         return self
 
@@ -70,7 +69,7 @@ class Subject:
     @property
     def is_program(self) -> bool:
         """It or a further input has a `main`, and no flag such as -c stops short of linking."""
-        if self.compiler in ("ptxas", "nvrtc"):
+        if self.compiler in KINDS:
             return False
         links = not nvcc.only(self.flags, nvcc.PHASE) or nvcc.only(self.flags, nvcc.LINK)
         return bool(links) and (self.has_main or _links_a_main(self.flags))
@@ -127,6 +126,8 @@ def load_subject(
     if path.suffix == ".json":
         raise UserError(f"{path} is no source: `sweep` it, and take the command that it prints")
     flags = with_response_files(flags, Path.cwd())
+    is_ptx = ptx.is_ptx(path, text)
+    flags = ptx.as_nvcc_flags(flags) if is_ptx else flags
     hosts = nvcc.values_of(flags, nvcc.HOST_COMPILER)
     kept = []
     for option in map(_as_each_toolkits_own, nvcc.options_in(nvcc.with_paths(flags, _absolute))):
@@ -140,20 +141,30 @@ def load_subject(
     flags = nvcc.without(
         nvcc.words_of(kept), (*nvcc.HOST_COMPILER, *nvcc.OUTPUT, *nvcc.BY_PRODUCTS)
     )
+    compiler = _ptx_compiler(path, flags, compiler) if is_ptx else check_compiler(compiler or NVCC)
+    if is_ptx or compiler not in (NVCC, PTXAS):
+        if host:
+            raise UserError(f"{compiler} uses no host compiler for {path}; leave out --host")
+        return Subject(
+            path.absolute(), text, flags, "", compiler, language="ptx" if is_ptx else "cuda"
+        )
     host = host or (hosts[-1] if hosts else "")
     if host and Path(host).is_dir():
         host = str(Path(host, "g++").absolute())
-    return Subject(path.absolute(), text, flags, host, _compiler_for(path, text, compiler))
+    return Subject(path.absolute(), text, flags, host, compiler)
 
 
-def _compiler_for(path: Path, text: str, wish: str | None) -> str:
-    if path.suffix.lower() == ".ptx" or _PTX.match(without_comments(text)):
-        if wish not in (None, "nvcc", "ptxas"):
-            raise UserError(f"{path} is PTX, which {wish} does not compile; leave out --compiler")
-        return "ptxas"
-    if wish == "ptxas":
-        raise UserError(f"{path} is not PTX: it does not start with .version")
-    return wish or "nvcc"
+def _ptx_compiler(path: Path, flags: Sequence[str], wish: str | None) -> str:
+    name = check_compiler(wish or PTXAS)
+    if name == NVJITLINK:
+        return name
+    if name not in (NVCC, PTXAS):
+        raise UserError(f"{path} is PTX, which {name} does not compile; leave out --compiler")
+    if others := nvcc.inputs_in(flags):
+        raise UserError(
+            f"ptxas takes one file; to link {path} with {others[0]}, use --compiler nvjitlink"
+        )
+    return PTXAS
 
 
 def _is_binary(path: str) -> bool:

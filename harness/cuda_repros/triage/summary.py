@@ -19,6 +19,10 @@ _STAGES = {
     "host-compiler": "host compiler",
     "host-linker": "host linker",
     "driver-jit": "driver JIT",
+    "nvrtc": "NVRTC",
+    "nvjitlink": "nvJitLink",
+    "clang-front-end": "clang's front end",
+    "clang-back-end": "clang's back end",
     UNKNOWN_STAGE: "unknown: no optimiser's flag changes the result",
 }
 
@@ -30,8 +34,12 @@ def describe(result: Sweep) -> str:
 def _lines(result: Sweep) -> Iterator[str]:
     compiler = "" if result.compiler == "nvcc" else f"{result.compiler} "
     flags, judged_by = shlex.join(result.flags), _JUDGED_BY[result.judged_by]
-    yield f"{result.file} with {compiler}{flags}, by {judged_by}:"
     hosts = {row.host for row in result.toolkits if row.host}
+    if len(hosts) == 1 and result.compiler == "nvcc":
+        flags += f" and {min(hosts)}"
+    elif len(hosts) == 1:
+        compiler = f"{min(hosts)} "
+    yield f"{result.file} with {compiler}{flags}, by {judged_by}:"
     width = max(map(len, hosts)) + 1 if len(hosts) > 1 else 0
     for row in (*result.toolkits, *filter(None, [result.jit])):
         yield f"  {row.version:<9} {row.host if width else '':<{width}}{_outcome(row)}".rstrip()
@@ -86,7 +94,7 @@ def _finding(result: Sweep) -> Iterator[str]:
     )
     printed, right = result.output.splitlines(), (result.right_output or "").splitlines()
     if result.right_output is None:
-        yield from _section(f"{result.toolkit or 'The JIT'} says", _excerpt(printed))
+        yield from _section(f"{result.toolkit} says", _excerpt(printed))
     else:
         yield from _section("Got", _excerpt([line for line in printed if line not in right]))
         yield from _section("Want", _excerpt([line for line in right if line not in printed]))

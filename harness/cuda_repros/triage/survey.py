@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from cuda_repros.model.results import Observation
 from cuda_repros.system.errors import UserError
-from cuda_repros.triage.bench import Bench, Configuration
+from cuda_repros.triage.bench import Bench, Configuration, LiveBench
 from cuda_repros.triage.blame import meant_for_nvrtc
+from cuda_repros.triage.findings import JIT
 from cuda_repros.triage.outputs import Expected, given_output, infer_output, unoptimised
 from cuda_repros.triage.subject import Subject
 from cuda_repros.triage.trial import Trial
@@ -18,7 +19,7 @@ _NOT_TRIED = Trial(run=Observation("skipped", "not tried: the program does not e
 
 @dataclass(frozen=True)
 class Survey:
-    trials: dict[str, Trial]  # By version, oldest first, judged by their output too.
+    trials: dict[str, Trial]  # By version, oldest first after any JIT, judged by their output too.
     expected: Expected
     endless: bool = False  # It ended nowhere, so the sweep was cut short.
 
@@ -71,21 +72,30 @@ def _agreeing(surveys: dict[Bench, Survey]) -> dict[Bench, Survey]:
 
 
 def _survey(bench: Bench, right_output: str | None) -> Survey:
-    def tried(versions: list[str]) -> dict[str, Trial]:
-        trials = bench.trials([Configuration(v, bench.subject.flags) for v in versions])
+    def tried(versions: list[str], label: str = "") -> dict[str, Trial]:
+        trials = bench.trials([Configuration(v, bench.subject.flags) for v in versions], label)
         return {configuration.version: trial for configuration, trial in trials.items()}
 
     given = None if right_output is None else given_output(bench, right_output)
     if right_output is not None and not bench.subject.is_program:
         raise UserError(f"{bench.subject.path.name} is only built, so it has no output to --expect")
+    label = _label(bench) if isinstance(bench, LiveBench) else ""
     if bench.subject.is_program:
         bench.ahead(bench.trial, unoptimised(bench, bench.versions[-1]))
-        ends = tried([bench.versions[0], bench.versions[-1]])
+        ends = tried([bench.versions[0], bench.versions[-1]], label)
+        label = "Trying those between" if label and bench.versions[2:] else ""
         if _is_endless(bench, ends):
             return Survey({v: ends.get(v, _NOT_TRIED) for v in bench.versions}, Expected(), True)
-    trials = tried(bench.versions)
+    # A failure of ptxas is explained before one of the JIT, as anyone can repeat it.
+    trials = tried([JIT] * bench.has_jit + bench.versions, label)
     expected = given or infer_output(bench, trials)
     return Survey({v: expected.judge(trial, v) for v, trial in trials.items()}, expected)
+
+
+def _label(bench: Bench) -> str:
+    versions, host = bench.versions, bench.subject.host
+    many = f"{len(versions)} releases, {versions[0]} to {versions[-1]}"
+    return f"Trying {many if versions[3:] else ', '.join(versions)}" + (host and f" with {host}")
 
 
 def check_any_built(subject: Subject, surveys: Collection[Survey]) -> None:

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from cuda_repros.system.errors import UserError
-from cuda_repros.triage.bench import Bench
+from cuda_repros.triage.bench import Bench, LiveBench
 from cuda_repros.triage.diagnosis import Diagnosis
-from cuda_repros.triage.findings import Sweep, ToolkitOutcome
+from cuda_repros.triage.exact import narrow_range
+from cuda_repros.triage.findings import JIT, Sweep, ToolkitOutcome
 from cuda_repros.triage.survey import Survey, survey_hosts
 from cuda_repros.triage.trial import RUN, Trial
 
@@ -16,13 +17,24 @@ def sweep_bench(
     right_output: str | None,
     catalogues: Sequence[Path],
     further_hosts: Sequence[Bench] = (),
+    *,
+    exact: bool = False,
 ) -> Sweep:
-    surveys = survey_hosts([bench, *further_hosts], right_output)
+    """`exact` installs the releases that it takes to find both ends of each range."""
+    surveys, notes = survey_hosts([bench, *further_hosts], right_output), []
+    if exact and isinstance(newest := _newest_to_fail(surveys), LiveBench):
+        notes = narrow_range(newest, surveys[newest])
+        surveys = survey_hosts(list(surveys), right_output)
     result = tabulate(surveys)
-    if failing := [one for one in surveys if surveys[one].failing]:
-        newest = max(failing, key=lambda one: one.versions.index(surveys[one].failing[-1]))
+    result.notes += notes
+    if newest := _newest_to_fail(surveys):
         Diagnosis(newest, surveys, result).complete(catalogues)
     return result
+
+
+def _newest_to_fail(surveys: Mapping[Bench, Survey]) -> Bench | None:
+    places = {b: list(s.trials).index(s.failing[-1]) for b, s in surveys.items() if s.failing}
+    return max(places, key=places.__getitem__, default=None)
 
 
 def tabulate(surveys: Mapping[Bench, Survey]) -> Sweep:
@@ -45,8 +57,9 @@ def tabulate(surveys: Mapping[Bench, Survey]) -> Sweep:
         flags=bench.subject.flags,
         judged_by="build" if not ran else "output" if compared else "status",
         toolkits=list(rows.values()),
+        jit=_row(bench, JIT, surveys[bench].trials[JIT]) if bench.has_jit else None,
         unanswered=unanswered,
-        notes=list(dict.fromkeys(note for one in found for note in one.expected.notes)),
+        notes=[*bench.notes, *dict.fromkeys(note for one in found for note in one.expected.notes)],
     )
 
 

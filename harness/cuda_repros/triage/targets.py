@@ -1,14 +1,18 @@
 """Which GPU a user's file is built for, and who makes its machine code."""
 
+import functools
 import re
 from collections.abc import Sequence
 
-from cuda_repros.engine.native import harness_program, local_targets
+from cuda_repros.engine.native import Machine, harness_program, probe_machine
 from cuda_repros.engine.plan import REFERENCE_ARCHITECTURE
 from cuda_repros.model import flags as nvcc
 from cuda_repros.model.architectures import Architecture, parse_architecture
 from cuda_repros.system.errors import UserError
+from cuda_repros.triage import ptx
 from cuda_repros.triage.subject import Subject
+
+_OLDEST_IN_EVERY_RELEASE = 75
 
 
 def named_target(wish: str | None) -> Architecture | None:
@@ -19,13 +23,21 @@ def named_target(wish: str | None) -> Architecture | None:
 
 
 def gpu_target(subject: Subject, wish: str | None) -> Architecture | None:
-    """The GPU named by --arch, or else the first one here, where that can matter."""
+    """The GPU named by --arch or by PTX's `.target`, or else the first one here, if it matters."""
     named = named_target(wish)
     if not subject.is_program and (named or _names_a_target(subject)):
         return named
+    own = ptx.own_target(subject.text) if subject.language == "ptx" else None
+    if own and own.capability >= _OLDEST_IN_EVERY_RELEASE:
+        return own
     # After a boot, the first user of the driver makes its devices, which a confined one cannot.
-    here = local_targets(harness_program())
-    return named or next(iter(here), None)
+    here = this_machine().gpus
+    return named or (parse_architecture(here[0].target) if here else None)
+
+
+@functools.cache
+def this_machine() -> Machine:
+    return probe_machine(harness_program())
 
 
 def _names_a_target(subject: Subject) -> bool:

@@ -20,6 +20,7 @@ from cuda_repros.system.files import scratch_folder
 from cuda_repros.toolchain.cache import Step
 from cuda_repros.toolchain.compiler import Compiler
 from cuda_repros.toolchain.libraries import loader_folders
+from cuda_repros.toolchain.parts import KINDS
 from cuda_repros.triage.subject import Subject, encoded
 
 SOURCE = "subject.cu"
@@ -44,7 +45,7 @@ int main() {
 """
 CANARY_SECONDS = 60
 _OUTCOMES = {"ok": "pass", "pass": "pass", "failed": "fail", "fail": "fail"}
-_MISSING_HEADER = re.compile(r"No such file or directory|file not found")
+_MISSING_HEADER = re.compile(r"No such file or directory|file not found|not open source file")
 
 
 class Trial(msgspec.Struct, frozen=True):
@@ -203,7 +204,7 @@ def observe_canary(canary: Subject, compiler: Compiler) -> Observation:
 
 def build_arguments(subject: Subject) -> tuple[str, ...]:
     """The subject's flags, with the phase that it is judged by where they name none."""
-    if subject.is_program or nvcc.only(subject.flags, nvcc.PHASE):
+    if subject.is_program or subject.compiler in KINDS or nvcc.only(subject.flags, nvcc.PHASE):
         return subject.flags
     return (*subject.flags, "-dlink" if nvcc.links_device_code(subject.flags) else "-c")
 
@@ -211,7 +212,7 @@ def build_arguments(subject: Subject) -> tuple[str, ...]:
 def _build_in(folder: Path, subject: Subject, compiler: Compiler, cpu_seconds: int) -> Trial:
     stage = Staging(folder, subject)
     output = ("-o", _PROGRAM) if subject.is_program else ()
-    arguments = [SOURCE, *stage.arguments(build_arguments(subject)), *output]
+    arguments = [subject.staged_name, *stage.arguments(build_arguments(subject)), *output]
     step = compiler.run(arguments, folder, cpu_seconds=cpu_seconds)
     if output and re.search(r"undefined reference to `main'", step.outcome.output):
         # Its `main` is in an #if that these flags leave out.
@@ -234,7 +235,7 @@ class Staging:
     def __init__(self, folder: Path, subject: Subject) -> None:
         self._folder, self._subject = folder, subject
         self._links: dict[Path, str] = {}
-        (folder / SOURCE).write_bytes(encoded(subject.text))
+        (folder / subject.staged_name).write_bytes(encoded(subject.text))
 
     def arguments(self, flags: Sequence[str]) -> list[str]:
         beside = self._link(str(self._subject.path.parent))
@@ -243,7 +244,7 @@ class Staging:
     def restore(self, output: str) -> str:
         """Puts the user's own paths back into the compiler's messages."""
         paths = {f"{link}/": f"{path}/" for path, link in self._links.items()}
-        paths[SOURCE] = str(self._subject.path)
+        paths[self._subject.staged_name] = str(self._subject.path)
         pattern = rf"(?<![\w.-])(?:\./)?({'|'.join(map(re.escape, paths))})"
         return re.sub(pattern, lambda match: paths[match[1]], output)
 

@@ -50,3 +50,4 @@ class Caller:
 
 NVRTC_COMPILE = Caller("nvrtc_compile")
 NVJITLINK_LINK = Caller("nvjitlink_link")
+JIT_LOAD = Caller("jit_load")
