@@ -1,4 +1,5 @@
 # A program that needs only glibc: its other libraries are copied to lib/ beside it.
+# A new one needs its line in the runner's toolchain/licences.py.
 add_library(brought-libraries INTERFACE)
 
 function(bring_library file soname)

@@ -17,6 +17,7 @@ from cuda_repros.system.files import DATA, cache_entry, cache_folder, own_folder
 from cuda_repros.system.processes import compiler_environment, default_jobs
 from cuda_repros.toolchain.cache import key_of
 from cuda_repros.toolchain.environments import create_once
+from cuda_repros.toolchain.licences import harness_licences
 from cuda_repros.toolchain.sdk import Sdk
 from cuda_repros.toolchain.toolkit import fingerprint
 
@@ -61,13 +62,16 @@ class HarnessBuild:
         return self._told.is_dir() and self._installed.is_dir()
 
     def program(self) -> Path:
-        """The harness's executable, with its libraries in lib/ beside it."""
+        """The harness's executable, with lib/ and licences/ beside it."""
 
         def install(folder: Path) -> None:
             print("Compiling the harness", file=sys.stderr)
             with self.built(PROGRAM) as program:
                 self._run([_cmake(), "--install", program.parent, "--prefix", folder])
             require_product(folder / PROGRAM)
+            (folder / "licences").mkdir()
+            for name, text in harness_licences(self.sdk.prefix).items():
+                (folder / "licences" / name).write_bytes(text)
 
         return create_once(self._installed, install) / PROGRAM
 

@@ -11,6 +11,7 @@ from cuda_repros.model.pack import MANIFEST, PROGRAM, Manifest
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.files import write_atomically
 from cuda_repros.toolchain.cache import checksum_in
+from cuda_repros.toolchain.licences import runtime_licence
 
 # The fixture runs every cell in shared contexts; each repro's test then reports its own verdicts.
 _RUN_FIXTURE = f"""\
@@ -44,7 +45,9 @@ def write_pack(
     )
     files = {
         PROGRAM: program.read_bytes(),
-        **{f"lib/{path.name}": path.read_bytes() for path in sorted(program.parent.glob("lib/*"))},
+        **_files_in(program.parent, "lib"),
+        **_files_in(program.parent, "licences"),
+        **_runtime_licences(manifest),
         "CTestTestfile.cmake": (_RUN_FIXTURE + tests).encode(),
         "CTestCustom.cmake": _CTEST_HOOKS.encode(),
         **({"run.sh": _RUN_SWEEP.encode()} if manifest.swept else {}),
@@ -61,6 +64,19 @@ def write_pack(
             if _checksum(f"{folder}/{name}") != checksum:
                 content = files[name] if name in files else _read_blob(blob_path(Path(name).name))
                 write_atomically(folder / name, content, executable=name in programs)
+
+
+def _files_in(folder: Path, name: str) -> dict[str, bytes]:
+    return {f"{name}/{path.name}": path.read_bytes() for path in sorted(folder.glob(f"{name}/*"))}
+
+
+def _runtime_licences(manifest: Manifest) -> dict[str, bytes]:
+    carried = {cell.toolkit for cell in manifest.cells if cell.runtime or cell.role}
+    return {
+        f"licences/cuda-{info.toolkit}.txt": text
+        for info in manifest.compilers
+        if info.toolkit in carried and (text := runtime_licence(Path(info.nvcc)))
+    }
 
 
 def _checksum(path: str) -> int | None:

@@ -14,6 +14,7 @@ from cuda_repros.toolchain.environments import (
     install_conda,
     install_wheels,
 )
+from cuda_repros.toolchain.licences import runtime_licence
 from cuda_repros.toolchain.parts import FIRST_MAJOR_WITH_NVCC_WHEELS
 from cuda_repros.toolchain.toolkit import Toolkit, open_toolkit
 
@@ -53,7 +54,9 @@ def _install_from_wheels(version: Version, folder: Path) -> None:
         ],
         wheels,
     )
-    for part in (wheels / "nvidia" / f"cu{version[0]}").iterdir():
+    unpacked = wheels / "nvidia" / f"cu{version[0]}"
+    (folder / "EULA.txt").write_bytes(runtime_licence(unpacked / "bin/nvcc"))
+    for part in unpacked.iterdir():
         part.rename(folder / part.name)
     shutil.rmtree(wheels)
     # A wheel cannot hold links, and nvcc looks for these.

@@ -111,3 +111,15 @@ def test_a_repro_that_needs_newer_glibc_is_named_and_can_be_built_for_the_old(ro
     assert "needs glibc" not in unpack_into(root, catalogue)
     assert newest_glibc_needed(root / "pack") <= 28
     assert run_inside(root, "run").returncode == 0
+
+
+def test_a_pack_carries_the_licences_of_its_libraries(tmp_path):
+    options = ["--only=launch-config-error-code", "--toolkit=12.6.85", "--arch=sm_90"]
+    assert cli("build", "-o", tmp_path / "pack", *options).returncode == 0
+    texts = {path.name: path.read_text() for path in (tmp_path / "pack/licences").iterdir()}
+    assert "Google" in texts["googletest.txt"]
+    assert "MIT" in texts["nlohmann-json.txt"]
+    assert "Redistribution" in texts["cli11.txt"]
+    assert "GCC RUNTIME LIBRARY EXCEPTION" in texts["gcc.txt"]
+    assert "NVIDIA" in texts["cuda-12.6.85.txt"]
+    assert "libstdc++" in texts["README.md"]
