@@ -11,6 +11,7 @@
 #include "doctor/host.hpp"
 #include "doctor/trial.hpp"
 #include "gpu/canary.hpp"
+#include "gpu/libraries.hpp"
 #include "gpu/probe.hpp"
 #include "gpu/tool_search.hpp"
 #include "health/health.hpp"
@@ -180,6 +181,9 @@ int dispatch(int argc, char** argv) {
     report_machine();
     return 0;
   });
+  command("report-libraries", "", [&] { return print(describe_libraries(words)); })
+      ->add_option("names", words)
+      ->required();
   command("report-host", "", [] {
     report_host();
     return 0;

@@ -14,6 +14,8 @@ from cuda_repros.model.kinds import Product
 from cuda_repros.system.progress import with_progress
 from cuda_repros.system.words import counted
 from cuda_repros.toolchain.cache import Cache, Step
+from cuda_repros.toolchain.libraries import libraries_to_load
+from cuda_repros.toolchain.supplies import linked_names
 
 _TESTS_TO_A_BUILD = 32
 
@@ -63,5 +65,8 @@ class Compiling:
             oracle.instruct(cell, self._oracles[oracle])
             if cell.image and planned.recipe.traits.needs_runtime:
                 cell.runtime = runtime(planned.compiler.toolkit)
+                if linked_names(planned.flags):
+                    image = self._cache.path(cell.image).read_bytes()
+                    cell.libraries = libraries_to_load(image, planned.compiler.toolkit)
         steps = (*self._oracles.values(), *self._images.steps.values())
         return sum(step.cpu_seconds for step in steps)

@@ -26,7 +26,7 @@ def portability_warning(pack: Path) -> str:
     if not needs:
         return ""
     repros = ", ".join(sorted({cell.repro for _, cell in needs}))
-    host = needs[0][1].host
+    host = needs[0][1].host.partition(".")[0]
     return (
         f"this pack needs glibc 2.{max(minor for minor, _ in needs)}, because of {repros}. "
         f"For glibc 2.{OLDEST_MINOR}, build with --host conda-{host if 'gcc' in host else 'gcc-12'}"

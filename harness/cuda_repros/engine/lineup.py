@@ -1,20 +1,21 @@
 """Which compilers take part in a build, each seen to work."""
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import msgspec
 
-from cuda_repros.model.kinds import KINDS, Product
+from cuda_repros.model.kinds import KINDS, Axis, Product
 from cuda_repros.model.matrix import DEFAULT, Matrix
 from cuda_repros.model.versions import Version, format_version
 from cuda_repros.system.errors import UserError
 from cuda_repros.toolchain.cache import Cache
 from cuda_repros.toolchain.compiler import Compiler
 from cuda_repros.toolchain.find import toolkit_for_driver
+from cuda_repros.toolchain.hosts import WITH_GLIBC, resolve_host
 from cuda_repros.toolchain.nvcc import Nvcc
-from cuda_repros.toolchain.pairing import UnsupportedHostError, catalogue_compiler
+from cuda_repros.toolchain.pairing import UnsupportedHostError, catalogue_compiler, supports
 from cuda_repros.toolchain.toolkit import Toolkit
 
 
@@ -25,6 +26,7 @@ class Lineup:
     matrix: Matrix
     compilers: list[Compiler] = field(default_factory=list)
     unusable: dict[Compiler, str] = field(default_factory=dict)  # With the reason.
+    axis: Axis | None = None  # They build only the repros that have it.
 
 
 def line_up(
@@ -49,6 +51,29 @@ def line_up(
                 raise UserError(f"{twin.toolkit.location} and {toolkit.nvcc} have the same version")
     lineup.compilers = list(pairs.values())
     return lineup
+
+
+def line_up_further_hosts(
+    toolkits: Sequence[Toolkit], usual: Lineup, axes: Collection[Axis], cache: Cache
+) -> list[Lineup]:
+    """With each toolkit that supports them. None is installed unless a repro has its axis."""
+    lineups = []
+    taken = {(compiler.toolkit.version, compiler.host.name) for compiler in usual.compilers}
+    for wish in usual.matrix.further_hosts:
+        axis: Axis = "glibc" if WITH_GLIBC in wish else "host"
+        if axis not in axes:
+            continue
+        host, lineup = resolve_host(wish), Lineup(usual.matrix, axis=axis)
+        for toolkit in toolkits:
+            if supports(toolkit, host) and (toolkit.version, host.name) not in taken:
+                taken.add((toolkit.version, host.name))
+                try:
+                    lineup.compilers.append(catalogue_compiler(toolkit, cache, str(host.path)))
+                except UnsupportedHostError as error:
+                    lineup.compilers.append(error.compiler)
+                    lineup.unusable[error.compiler] = str(error)
+        lineups.append(lineup)
+    return lineups
 
 
 def _prove_flags(compiler: Nvcc, flag_sets: Iterable[Sequence[str]], cache: Cache) -> None:

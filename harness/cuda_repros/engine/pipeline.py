@@ -14,7 +14,7 @@ from cuda_repros.engine.cases import Case, case_of
 from cuda_repros.engine.compiling import Compiling
 from cuda_repros.engine.harness import Harness
 from cuda_repros.engine.interpreting import disassemble_images, interpretable, named_to_interpret
-from cuda_repros.engine.lineup import Lineup, line_up, line_up_for_jit
+from cuda_repros.engine.lineup import Lineup, line_up, line_up_for_jit, line_up_further_hosts
 from cuda_repros.engine.native import Machine, probe_machine
 from cuda_repros.engine.pack_files import check_destination
 from cuda_repros.engine.pack_writer import write_pack
@@ -33,6 +33,7 @@ from cuda_repros.system.errors import UserError
 from cuda_repros.system.processes import workers
 from cuda_repros.toolchain.cache import Cache
 from cuda_repros.toolchain.find import resolve_toolkit
+from cuda_repros.toolchain.hosts import from_conda
 
 MAX_CELLS = 500_000
 # It links against glibc 2.28, and every toolkit accepts it.
@@ -96,6 +97,8 @@ def build_pack(request: BuildRequest, folder: Path) -> BuiltPack:
         program = harness().program
         vet_expectations(program, files)
         lineups.append(line_up_for_jit(toolkits, matrix, request.flags, cache, driver))
+        axes = {axis for case in cases for shape in case.shapes.values() for axis in shape.swept}
+        lineups += line_up_further_hosts(toolkits, lineups[0], axes, cache)
         targets = _targets(matrix, machine)
         built_for = targets or [REFERENCE_ARCHITECTURE]
         gpu_suffices = targets and not request.standby and INTERPRETED not in matrix.routes
@@ -147,6 +150,8 @@ def _matrix_for(request: BuildRequest) -> Matrix:
         fields.update((axis, tuple(values)) for axis, values in given.items() if values)
         if request.portable and not request.hosts and fields["hosts"] == (DEFAULT,):
             fields["hosts"] = (_PORTABLE_HOST,)
+        further = () if request.hosts else fields["further_hosts"]
+        fields["further_hosts"] = tuple(map(from_conda, further)) if request.portable else further
         named_to_interpret(fields["interpreted"])
         return Matrix(**fields)
     except ValueError as error:
@@ -186,9 +191,9 @@ def _plan(
             versions = ", ".join(compiler.toolkit.version for compiler in compilers)
             raise UserError(f"{target} is not an architecture that nvcc {versions} supports")
     planners = [
-        (Planner(lineup.matrix, targets, tuple(user_flags), lineup.unusable, standby), compiler)
-        for lineup in lineups
-        for compiler in lineup.compilers
+        (Planner(one.matrix, targets, tuple(user_flags), one.unusable, standby, one.axis), compiler)
+        for one in lineups
+        for compiler in one.compilers
     ]
     cells: list[PlannedCell] = []
     for case in cases:

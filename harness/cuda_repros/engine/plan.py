@@ -9,7 +9,7 @@ from cuda_repros.engine.cases import Case
 from cuda_repros.model.architectures import Architecture, parse_architecture
 from cuda_repros.model.catalogue import Recipe
 from cuda_repros.model.flags import STANDARD, only
-from cuda_repros.model.kinds import INTERPRETED
+from cuda_repros.model.kinds import INTERPRETED, Axis
 from cuda_repros.model.matrix import CONTROL, DEFAULT, OPT_IN_FLAG_SETS, Matrix
 from cuda_repros.model.pack import BuildOutcome, Cell
 from cuda_repros.model.versions import Range, parse_range
@@ -44,10 +44,11 @@ class Planner:
     user_flags: tuple[str, ...] = ()
     unusable: dict[Compiler, str] = field(default_factory=dict)
     standby: Sequence[Architecture] = ()  # Targets that are interpreted in place of their GPU.
+    axis: Axis | None = None  # Shapes without it are left out.
 
     def cells(self, case: Case, compiler: Compiler) -> Iterator[PlannedCell]:
         for shape, recipe in case.shapes.items():
-            if recipe.kind not in self.matrix.kinds:
+            if recipe.kind not in self.matrix.kinds or self.axis not in (None, *recipe.swept):
                 continue
             architectures, obstacle = self._architectures(recipe, compiler)
             for arch in architectures:
@@ -169,13 +170,14 @@ class _Site:
         if self.user_flags:
             flag_set += _USER
         name = f"{self.case.id}:{self.shape}" if self.shape else self.case.id
+        host_name = host.exact_name if "host" in recipe.swept else host.name
         cell = Cell(
-            id=f"{name}/{toolkit.version}/{host.name}/{self.arch}/{flag_set}/{self.route}",
+            id=f"{name}/{toolkit.version}/{host_name}/{self.arch}/{flag_set}/{self.route}",
             repro=self.case.id,
             shape=self.shape,
             kind=recipe.kind,
             toolkit=toolkit.version,
-            host=host.name,
+            host=host_name,
             arch=str(self.arch),
             flags=flag_set,
             route=self.route,
@@ -183,6 +185,7 @@ class _Site:
             env=recipe.env,
             faults=recipe.faults,
             isolated=recipe.isolated,
+            peer=recipe.peer,
             device_dependent=recipe.device_dependent,
             revision=_revision(self.case.identity, flags, tuple(recipe.env.items())),
         )

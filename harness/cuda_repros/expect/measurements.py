@@ -52,7 +52,7 @@ def followed_axis(stage: str, point: Point) -> str:
     """The version that decides whether a bug of this stage shows at this point."""
     if point.driver and (stage == "driver" or (stage == "ptxas" and point.route == "jit")):
         return "driver"
-    if point.tool_version and stage in ("sanitizer", "debugger"):
+    if point.tool_version and stage in ("library", "sanitizer", "debugger"):
         return "tool_version"
     return "toolkit"
 

@@ -12,7 +12,14 @@ from cuda_repros.system.redaction import Redactor
 from cuda_repros.toolchain.disassembly import installed_nvdisasm
 from cuda_repros.toolchain.toolkit import Release
 
-_STAGES_OF_NO_DEVICE_CODE = ("runtime", "driver", "sanitizer", "debugger", "host-compiler")
+_STAGES_OF_NO_DEVICE_CODE = (
+    "runtime",
+    "driver",
+    "library",
+    "sanitizer",
+    "debugger",
+    "host-compiler",
+)
 # Debugging data spells out the folder of the build, byte by byte.
 _CLUTTER = re.compile(r"^\s*(//.*|\.file.*|\.section\s+\.debug[^}]*\}.*)?\n", re.MULTILINE)
 # So does a string, such as the __FILE__ of an assertion in a header.

@@ -51,7 +51,7 @@ def by_architecture(repro: Repro, expectation: Expectation) -> dict[str, Finding
 
 
 def _boxes(repro: Repro, expectation: Expectation) -> Iterator[Box]:
-    if repro.about.stage in ("driver", "sanitizer", "debugger"):
+    if repro.about.stage in ("driver", "library", "sanitizer", "debugger"):
         return
     recipes = repro.shapes.values()
     if not any(one.needs_gpu or one.architectures or "arch" in one.swept for one in recipes):

@@ -25,7 +25,16 @@ UNLINKED = "unlinked report"
 
 Route = Literal["sass", "jit"]
 Stage = Literal[
-    "front-end", "nvvm", "ptxas", "nvlink", "headers", "runtime", "driver", "sanitizer", "debugger"
+    "front-end",
+    "nvvm",
+    "ptxas",
+    "nvlink",
+    "headers",
+    "runtime",
+    "driver",
+    "library",
+    "sanitizer",
+    "debugger",
 ]
 # Worst first.
 Effect = Literal[
@@ -58,6 +67,7 @@ class Recipe(msgspec.Struct, kw_only=True):
     requires: Requirements = Requirements()
     faults: bool = False
     isolated: bool = False
+    peer: bool = False
     device_dependent: bool = False
     env: dict[str, str] = {}
     tool: Literal["compute-sanitizer", "cuda-gdb"] | None = None
@@ -182,6 +192,8 @@ def _check(repro: Repro) -> None:
             check_flags(flags)
         if (recipe.traits.runs or recipe.listing) and not repro.test:
             raise ValueError("there is no test.cpp beside it, so nothing would be asserted")
+        if recipe.peer and recipe.kind != "runtime":
+            raise ValueError("only a `runtime` repro can reach a `peer`")
         if not recipe.traits.can_link and {"rdc", "lto"} & set(recipe.swept):
             raise ValueError("the axes `rdc` and `lto` need a link step: use kind = 'runtime'")
 

@@ -39,6 +39,7 @@ Routes = Annotated[tuple[Literal[Route, "interpreted"], ...], msgspec.Meta(min_l
 class Matrix(msgspec.Struct, frozen=True, kw_only=True):
     toolkits: Some = (DEFAULT,)
     hosts: Some = (DEFAULT,)
+    further_hosts: tuple[str, ...] = ()  # For the repros with the axis `host` or `glibc`.
     targets: Some = (NATIVE,)
     architectures: tuple[str, ...] = ()
     interpreted: tuple[str, ...] = ()  # Architectures, wherever no GPU runs their code.

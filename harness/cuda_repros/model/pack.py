@@ -49,6 +49,7 @@ class Cell(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     test: str = ""
     image: str = ""
     runtime: str = ""
+    libraries: tuple[str, ...] = ()  # That `image` needs of the node: sonames, or paths.
     jit_level: int = 4
     jit_debug: bool = False
     runs_on: tuple[int, int] = (0, 0)
@@ -57,6 +58,7 @@ class Cell(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     env: dict[str, str] = {}
     faults: bool = False
     isolated: bool = False
+    peer: bool = False  # It sees a second GPU, as device 1.
     standby: bool = False  # It is interpreted only in place of a GPU, or when that is asked for.
     deadline: float = 20
     # Of a `program` cell.

@@ -42,6 +42,13 @@ class HostCompiler:
         return int(self.version.partition(".")[0])
 
     @property
+    def exact_name(self) -> str:
+        """Such as gcc-12.4: GCC's headers change between the releases of one major version."""
+        if self.is_clang or self.glibc:
+            return self.name
+        return f"gcc-{'.'.join(self.version.split('.')[:2])}"
+
+    @property
     def glibc(self) -> str:
         """The release whose headers it was given in place of its own, if any."""
         return self.name.partition(WITH_GLIBC)[2]
@@ -119,6 +126,11 @@ def is_at_hand(name: str) -> bool:
     program = name.replace("gcc", "g++").replace("clang", "clang++")
     entry = name.replace("clang", "clangxx")
     return bool(shutil.which(program) or in_cache(f"environments/{entry}"))
+
+
+def from_conda(wish: str) -> str:
+    """The same compiler, but never the system's."""
+    return f"conda-{wish}" if re.fullmatch(r"(gcc|clang)-\d+", wish) else wish
 
 
 def resolve_host(wish: str) -> HostCompiler:

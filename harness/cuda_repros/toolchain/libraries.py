@@ -1,16 +1,18 @@
 """The libraries that are part of a toolkit's release, but not of every installation of it."""
 
+import enum
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from cuda_repros.model.versions import format_version
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.files import cache_entry
 from cuda_repros.toolchain.environments import create_once, install_conda
 from cuda_repros.toolchain.platforms import conda_targets, system_library_folders
 from cuda_repros.toolchain.toolkit import Release, Toolkit
-from cuda_repros.toolchain.wheels import wheel_entry, wheel_folder, wheels_of
+from cuda_repros.toolchain.wheels import Wheel, wheel_entry, wheel_folder, wheels_of
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,12 @@ LIBRARIES = (
 _BY_WHEEL = {library.wheel: library for library in LIBRARIES}
 
 
+class Need(enum.Enum):
+    STUBS = enum.auto()  # And headers: a thousandth of a math library, which is not fetched.
+    BUILD = enum.auto()  # The same, or else the whole library.
+    RUN = enum.auto()
+
+
 class LibraryError(UserError):
     """It cannot be had, which is no fault of the file that wants it."""
 
@@ -93,16 +101,16 @@ def comes_with(toolkit: Toolkit, library: Library) -> bool:
     return any((folder / library.main_header).exists() for folder in own_header_folders(toolkit))
 
 
-def fetch_library(library: Library, toolkit: Toolkit, *, to_run: bool) -> list[Path]:
+def fetch_library(library: Library, toolkit: Toolkit, need: Need) -> list[Path]:
     """Folders with an `include` and a `lib`, for it and for what it needs, where the toolkit has
-    none. Unless a program is `to_run`, headers and stubs do, which are a hundredth of the size."""
-    needed = map(_BY_WHEEL.__getitem__, library.loads if to_run else library.includes)
+    none."""
+    needed = map(_BY_WHEEL.__getitem__, library.loads if need is Need.RUN else library.includes)
     try:
         wheels = wheels_of(toolkit.version)
         if library.wheel not in wheels:
             raise UserError("that release has no such package")
         return [
-            _fetch(one, *wheels[one.wheel], to_run=to_run)
+            _fetch(one, wheels[one.wheel], toolkit, need)
             for one in (library, *needed)
             if one.wheel in wheels and not comes_with(toolkit, one)
         ]
@@ -127,18 +135,25 @@ def _lacking(title: str, toolkit: Toolkit, cause: UserError) -> LibraryError:
     )
 
 
-def _fetch(library: Library, wheel: str, version: str, *, to_run: bool) -> Path:
-    if to_run or not library.is_math or wheel_entry(wheel, version).is_dir():
-        return wheel_folder(wheel, version)
+def _fetch(library: Library, wheel: Wheel, toolkit: Toolkit, need: Need) -> Path:
+    if need is Need.RUN or not library.is_math or wheel_entry(*wheel).is_dir():
+        return wheel_folder(*wheel)
     try:
-        return _from_conda(f"{library.conda}-dev", version)
-    except UserError:  # conda-forge skips some updates, and is late with the newest.
-        return wheel_folder(wheel, version)
+        # conda-forge skips some updates, so an earlier one of the same release will do.
+        release = f"cuda-version {format_version(toolkit.number[:2])}.*"
+        return _from_conda(f"{library.conda}-dev", wheel.version, "<=", release)
+    except UserError as error:
+        if need is Need.STUBS:
+            raise UserError(
+                f"conda-forge gave no headers for {library.title} {wheel.version}, and a pack is "
+                "not worth the download of the whole library"
+            ) from error
+        return wheel_folder(*wheel)
 
 
-def _from_conda(package: str, version: str) -> Path:
+def _from_conda(package: str, version: str, relation: str = "==", *constraints: str) -> Path:
     def fill(folder: Path) -> None:
-        install_conda([f"{package} =={version}"], folder, alone=True)
+        install_conda([f"{package} {relation}{version}", *constraints], folder, alone=True)
 
     return conda_targets(create_once(cache_entry("environments", f"{package}-{version}"), fill))
 
@@ -151,7 +166,7 @@ def loader_folders(toolkit: Release) -> list[Path]:
     return [*own, *filter(Path.is_dir, fetched)]
 
 
-def libraries_to_load(image: bytes, toolkit: Toolkit) -> tuple[str, ...]:
+def libraries_to_load(image: bytes, toolkit: Release) -> tuple[str, ...]:
     """What a cell's shared object needs: a math library by its soname, so that it is the node's,
     and any other by the path of this toolkit's copy. Those that need others come first."""
     sonames = dict.fromkeys(name.decode() for name in re.findall(rb"\0(lib\w+\.so\.\d+)", image))

@@ -7,7 +7,14 @@ from cuda_repros.model.pack import BuildOutcome
 from cuda_repros.system.errors import UserError
 from cuda_repros.toolchain.cache import Cache
 from cuda_repros.toolchain.glibc_headers import GLIBCS
-from cuda_repros.toolchain.hosts import CLANGS, WITH_GLIBC, install_gcc, resolve_host, system_host
+from cuda_repros.toolchain.hosts import (
+    CLANGS,
+    WITH_GLIBC,
+    HostCompiler,
+    install_gcc,
+    resolve_host,
+    system_host,
+)
 from cuda_repros.toolchain.nvcc import Nvcc
 from cuda_repros.toolchain.toolkit import Toolkit
 
@@ -57,6 +64,11 @@ def hosts_to_vary(toolkit: Toolkit) -> list[str]:
     return [*gccs, f"clang-{_newest_clang(toolkit)}", gccs[0] + WITH_GLIBC + GLIBCS[0]]
 
 
+def supports(toolkit: Toolkit, host: HostCompiler) -> bool:
+    """By the toolkit's own word."""
+    return host.major <= (toolkit.newest_clang() if host.is_clang else toolkit.newest_gcc())
+
+
 def _newest_clang(toolkit: Toolkit) -> int:
     return max((major for major in CLANGS if major <= toolkit.newest_clang()), default=CLANGS[0])
 
@@ -69,7 +81,7 @@ def _proved(compiler: Nvcc, cache: Cache) -> Nvcc:
             f"{outcome.summary}"
         )
     # No toolkit names the glibc that it supports, so a clash with one is a finding.
-    clashes = compiler.host.glibc and compiler.host.major <= compiler.toolkit.newest_gcc()
+    clashes = compiler.host.glibc and supports(compiler.toolkit, compiler.host)
     if outcome.status != "ok" and not clashes:
         raise UnsupportedHostError(compiler, outcome)
     return compiler

@@ -13,6 +13,7 @@ from cuda_repros.toolchain.hosts import HostCompiler
 from cuda_repros.toolchain.libraries import (
     Library,
     LibraryError,
+    Need,
     comes_with,
     fetch_archives,
     fetch_library,
@@ -41,19 +42,20 @@ class Supplies:
         self._toolkit, self._host = toolkit, host
         self._included: frozenset[Library] = frozenset()
         self._hides = False
-        self._fetched: dict[tuple[Library, bool], list[Path] | LibraryError] = {}
+        self._fetched: dict[tuple[Library, Need], list[Path] | LibraryError] = {}
         self._fetching = threading.Lock()
 
     def compile(
         self, arguments: Sequence[str], folder: Path, attempt: Attempt, *, afresh: bool = False
     ) -> Step:
-        """Skipped where a library cannot be had. A step that is kept must start `afresh`."""
+        """Skipped where a library cannot be had. A pack's step is kept, so it must start
+        `afresh`; and it runs on the node's math libraries, so none is fetched for it."""
         strays = find_strays(self._toolkit, self._host)
         included, hides = (frozenset(), False) if afresh else (self._included, self._hides)
         before = set(folder.iterdir())
         while True:
             try:
-                flags = self._flags(arguments, included, folder)
+                flags = self._flags(arguments, included, folder, for_pack=afresh)
             except LibraryError as error:
                 return Step(BuildOutcome("skipped", summary=str(error)))
             hiding = strays.hiding_flags if hides else ()
@@ -85,18 +87,25 @@ class Supplies:
         return frozenset(library for library in found if not comes_with(self._toolkit, library))
 
     def _flags(
-        self, arguments: Sequence[str], included: frozenset[Library], folder: Path
+        self,
+        arguments: Sequence[str],
+        included: frozenset[Library],
+        folder: Path,
+        *,
+        for_pack: bool = False,
     ) -> tuple[str, ...]:
         phase = nvcc.only(arguments, nvcc.PHASE)
         to_run = not phase or bool(nvcc.only(phase, nvcc.LINK))
         links = to_run or bool({"-shared", "--shared", "-dlink", "--device-link"} & {*phase})
         linked = self._lacking(arguments, folder) if links else {}
         wanted = sorted({*included, *linked.values()}, key=lambda library: library.title)
+        whole = {*linked.values()} if to_run else set()
+        needs = {one: Need.RUN if one in whole else Need.BUILD for one in wanted}
         prefixes = [
             prefix
             for library in wanted
             if not comes_with(self._toolkit, library)
-            for prefix in self._fetch(library, to_run=to_run and library in linked.values())
+            for prefix in self._fetch(library, Need.STUBS if for_pack else needs[library])
         ]
         # A whole library goes before the stub of it that another one's headers brought.
         prefixes = sorted(dict.fromkeys(prefixes), key=lambda one: (one / "lib/stubs").exists())
@@ -130,16 +139,16 @@ class Supplies:
             f"CUDA {self._toolkit.version} has no lib{name} here, and another toolkit's is not used"
         )
 
-    def _fetch(self, library: Library, *, to_run: bool) -> list[Path]:
+    def _fetch(self, library: Library, need: Need) -> list[Path]:
         """Once, even if it fails: with no network each try takes long."""
         with self._fetching:
-            if (library, to_run) not in self._fetched:
+            if (library, need) not in self._fetched:
                 try:
-                    found = fetch_library(library, self._toolkit, to_run=to_run)
-                    self._fetched[library, to_run] = found
+                    found = fetch_library(library, self._toolkit, need)
+                    self._fetched[library, need] = found
                 except LibraryError as error:
-                    self._fetched[library, to_run] = error
-        if isinstance(fetched := self._fetched[library, to_run], LibraryError):
+                    self._fetched[library, need] = error
+        if isinstance(fetched := self._fetched[library, need], LibraryError):
             raise fetched
         return fetched
 

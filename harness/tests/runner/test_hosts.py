@@ -1,14 +1,23 @@
 import subprocess
+from pathlib import Path
 
 import pytest
 
+from cuda_repros.model.pack import read_manifest
 from cuda_repros.system.errors import UserError
 from cuda_repros.toolchain.cache import Cache
 from cuda_repros.toolchain.find import resolve_toolkit
-from cuda_repros.toolchain.hosts import install_gcc, open_host, resolve_host
-from cuda_repros.toolchain.pairing import UnsupportedHostError, hosts_to_vary, working_compiler
+from cuda_repros.toolchain.hosts import HostCompiler, install_gcc, open_host, resolve_host
+from cuda_repros.toolchain.pairing import (
+    UnsupportedHostError,
+    hosts_to_vary,
+    supports,
+    working_compiler,
+)
+from support import build, write_repro
 
 NEW_GLIBC = "gcc-12+glibc-2.41"
+HOSTS = [("gcc", 13), ("gcc", 14), ("clang", 18), ("clang", 19)]
 
 
 def toolkit(version):
@@ -54,3 +63,29 @@ def test_a_clash_with_glibc_is_a_finding_and_an_unsupported_host_is_not(tmp_path
 def test_a_glibc_that_cannot_be_had_is_refused_with_those_that_can():
     with pytest.raises(UserError, match=r"these can: 2\.41"):
         resolve_host("gcc-12+glibc-2.99")
+
+
+def test_further_hosts_build_only_the_repros_with_their_axis(tmp_path):
+    clean = "#ifdef __clang__\n#error not with clang\n#endif\n"
+    for name, axes in {"plain": [], "by-host": ["host"], "by-glibc": ["glibc"]}.items():
+        write_repro(tmp_path, name, clean, settings=f"axes = {axes}")
+    matrix = tmp_path / "hosts.toml"
+    matrix.write_text(
+        f'toolkits = ["12.6.85"]\nhosts = ["conda-gcc-12"]\n'
+        f'further_hosts = ["conda-gcc-12", "clang-14", "{NEW_GLIBC}"]\n'
+    )
+
+    def outcomes(*options):
+        pack = build(tmp_path, tmp_path / "pack", "--matrix", matrix, *options)
+        return sorted((c.repro, c.host, c.build.status) for c in read_manifest(pack).cells)
+
+    exact = f"gcc-{install_gcc(12).version.rpartition('.')[0]}"
+    usual = [("by-glibc", "gcc-12", "ok"), ("by-host", exact, "ok"), ("plain", "gcc-12", "ok")]
+    further = [("by-glibc", NEW_GLIBC, "failed"), ("by-host", "clang-14", "failed")]
+    assert outcomes() == sorted(usual + further)
+    assert outcomes("--host", "conda-gcc-12") == usual
+
+
+def test_a_toolkit_supports_hosts_up_to_its_own_limit():
+    hosts = [HostCompiler(Path(), f"{name}-{major}", f"{major}.1", "") for name, major in HOSTS]
+    assert [supports(toolkit("12.6.85"), host) for host in hosts] == [True, False, True, False]

@@ -5,12 +5,15 @@ import zipfile
 
 import pytest
 
+from cuda_repros.system.errors import UserError
+from cuda_repros.toolchain import libraries
 from cuda_repros.toolchain.find import resolve_toolkit
 from cuda_repros.toolchain.hosts import open_host
 from cuda_repros.toolchain.libraries import libraries_to_load, loader_folders
 from cuda_repros.toolchain.nvcc import Nvcc
 from cuda_repros.toolchain.supplies import linked_names
-from cuda_repros.toolchain.wheels import wheels_of
+from cuda_repros.toolchain.wheels import Wheel, wheels_of
+from support import build, run_pack, write_repro
 
 PRINTS_RELEASES = """\
 #include <nvrtc.h>
@@ -128,3 +131,56 @@ def test_with_no_network_the_skip_names_the_remedy(compile_text, tmp_path, monke
 def test_every_way_to_link_a_library_is_read():
     flags = ["-la", "-l", "b,c", "--library=d", "-Xlinker", "-le", "-Xcompiler=-Wl,-lf", "-Lg"]
     assert linked_names(flags) == ["a", "b", "c", "d", "e", "f"]
+
+
+ASKS_CUFFT = '#include <cufft.h>\nextern "C" int ask(int* out) { return cufftGetVersion(out); }\n'
+WANTS_SEVEN = """\
+#include "repro.hpp"
+REPRO(seven) {
+  const auto out = gpu.host_output<int>(1);
+  gpu.call("ask", out);
+  EXPECT_HOLDS(out, {7});
+}
+"""
+NODES_CUFFT = """\
+int cufftGetVersion(int* version) { *version = 7; return 0; }
+int cufftGetProperty(int part, int* value) { *value = 11 + part; return 0; }
+"""
+
+
+def test_a_cell_uses_the_nodes_math_library_and_records_its_version(tmp_path):
+    write_repro(
+        tmp_path, "asks", ASKS_CUFFT, WANTS_SEVEN, kind="host", settings='flags = ["-lcufft"]'
+    )
+    pack = build(tmp_path, tmp_path / "pack", "--toolkit", "12.6.85")
+    library = tmp_path / "node/lib64/libcufft.so.11"
+
+    def run():
+        ran = run_pack(pack, tmp_path / "r.jsonl", "--no-gpu", env={"CUDA_HOME": tmp_path / "node"})
+        return ran.cells("asks")[0]
+
+    assert (run().verdict, run().reason) == (
+        "skipped",
+        "built only: this node has no libcufft.so.11",
+    )
+    library.parent.mkdir(parents=True)
+    library.write_text("damaged")
+    assert "does not load here" in run().reason
+    shared = ["gcc", "-xc", "-", "-shared", f"-Wl,-soname,{library.name},--default-symver"]
+    subprocess.run([*shared, "-o", library], input=NODES_CUFFT.encode(), check=True)
+    cell = run()
+    assert (cell.verdict, cell.tool, cell.tool_version) == ("pass", library.name, "11.12.13")
+
+
+def test_no_whole_math_library_is_fetched_for_a_pack(toolkit, monkeypatch, tmp_path):
+    def refuse(*_, **__):
+        raise UserError("conda-forge is late")
+
+    monkeypatch.setenv("CUDA_REPROS_CACHE", str(tmp_path))
+    monkeypatch.setattr(libraries, "install_conda", refuse)
+    monkeypatch.setattr(libraries, "wheels_of", lambda _: {"cublas": Wheel("whole", "1")})
+    monkeypatch.setattr(libraries, "wheel_folder", lambda name, _: name)
+    cublas = libraries.library_linked_as("cublas")
+    assert libraries.fetch_library(cublas, toolkit, libraries.Need.BUILD) == ["whole"]
+    with pytest.raises(libraries.LibraryError, match="no headers for cuBLAS 1"):
+        libraries.fetch_library(cublas, toolkit, libraries.Need.STUBS)

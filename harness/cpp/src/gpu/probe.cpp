@@ -156,6 +156,11 @@ Machine probe_machine() {
   }
   machine.hardware =
       machine.hardware || !machine.gpus.empty() || has_nvidia_hardware(machine.driver);
+  for (GpuInfo& gpu : machine.gpus) {
+    const GpuInfo& next = machine.gpus[(gpu.index + 1) % machine.gpus.size()];
+    // Its own cells run meanwhile, and an exclusive GPU admits one process.
+    if (&next != &gpu && next.compute_mode == "default") gpu.peer = next.index;
+  }
   return machine;
 }
 

@@ -9,9 +9,9 @@ namespace repro {
 namespace {
 
 // The entry of CUDA_VISIBLE_DEVICES that selects this GPU; an index in that list counts from it.
-std::string visible_name(const GpuInfo& gpu) {
+std::string visible_name(int index) {
   const auto listed = visible_devices().value_or(std::vector<std::string>{});
-  return std::cmp_less(gpu.index, listed.size()) ? listed[gpu.index] : std::to_string(gpu.index);
+  return std::cmp_less(index, listed.size()) ? listed[index] : std::to_string(index);
 }
 
 }  // namespace
@@ -48,13 +48,15 @@ std::optional<std::vector<std::string>> visible_devices() {
 Variables variables_on(const GpuInfo* gpu) {
   Variables variables = pinned_variables();
   // A process sees its GPU alone, so that a repro that uses device 0 tests this one.
-  if (gpu != nullptr) variables["CUDA_VISIBLE_DEVICES"] = visible_name(*gpu);
+  if (gpu != nullptr) variables["CUDA_VISIBLE_DEVICES"] = visible_name(gpu->index);
   return variables;
 }
 
 Variables variables_for(const Cell& cell, const GpuInfo* gpu,
                         std::optional<ScratchFolder>& scratch) {
   Variables variables = variables_on(gpu);
+  if (cell.peer && gpu != nullptr)
+    variables["CUDA_VISIBLE_DEVICES"] += ',' + visible_name(gpu->peer);
   if (cell.forces_jit()) variables["CUDA_FORCE_PTX_JIT"] = "1";
   if (cell.kind == Kind::kernel) {
     // A context with one queue is made in half the time, and `kernel` repros use one stream.

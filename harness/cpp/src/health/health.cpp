@@ -24,7 +24,7 @@ std::optional<Observation> leave_out(const Cell& cell, const About& about) {
   if (!cell.needs_gpu() || cell.build.status == "failed") return because(Cause::host_only);
   if (cell.faults) return because(Cause::faulting);
   if (about.effect == "hang") return because(Cause::hanging);
-  if (!cell.tool.empty()) return because(Cause::slow_tool);
+  if (!cell.tool.empty() || !cell.libraries.empty()) return because(Cause::slow_tool);
   return std::nullopt;
 }
 

@@ -77,8 +77,8 @@ std::string name_of(Verdict verdict) { return Json(verdict); }
 DEFINE_JSON(Range, start, below)
 DEFINE_JSON(BuildOutcome, status, stage, summary, output)
 DEFINE_JSON(Cell, IDENTITY, kind, build, test, image, runtime, jit_level, jit_debug, runs_on,
-            drivers, env, faults, isolated, standby, deadline, role, runtime_name, launcher,
-            arguments, input, start, files)
+            libraries, drivers, env, faults, isolated, peer, standby, deadline, role, runtime_name,
+            launcher, arguments, input, start, files)
 DEFINE_JSON_WITH_RARE(Failure, varies, check, got, want, detail)
 DEFINE_JSON(CellResult, IDENTITY, target, driver, driver_release, tool_version, gpu, observation,
             verdict, reason, newly_seen, fails_run, move)

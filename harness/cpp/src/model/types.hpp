@@ -50,6 +50,7 @@ struct Cell : Identity {
   Kind kind = Kind::none;
   BuildOutcome build;
   std::string test, image, runtime;
+  std::vector<std::string> libraries;  // That the image needs of the node.
   int jit_level = 4;
   bool jit_debug = false;
   std::array<int, 2> runs_on{};
@@ -57,6 +58,7 @@ struct Cell : Identity {
   std::map<std::string, std::string> env;
   bool faults = false;
   bool isolated = false;
+  bool peer = false;     // It sees a second GPU, as device 1.
   bool standby = false;  // It is interpreted only in place of a GPU, or when that is asked for.
   double deadline = 20;
   // Of a user's program.
@@ -158,6 +160,7 @@ struct GpuInfo {
   bool watchdog = false;
   std::string compute_mode = "default";
   bool mps = false;
+  int peer = no_gpu;  // Another that a cell on this one may use. It is not stored.
 };
 
 struct DriverInfo {

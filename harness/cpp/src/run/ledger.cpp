@@ -105,6 +105,8 @@ void Ledger::record(const Unit& unit, const Observation& observation,
       entry->result.observation =
           Observation::error(observation.reason + "; it worked in the baseline");
     }
+    if (entry->cell->tool.empty() && !entry->cell->libraries.empty())
+      entry->result.tool = fs::path(entry->cell->libraries.front()).filename();
     entry->result.tool_version = tool_version;
     entry->observed = true;
     settle(*entry);

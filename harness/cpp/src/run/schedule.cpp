@@ -33,6 +33,8 @@ std::optional<Observation> obstacle_on_gpu(const Cell& cell, const GpuInfo& gpu,
     return Observation::skipped("built only: the pack was not made for " + gpu.target +
                                 " (see --arch)");
   }
+  if (cell.peer && gpu.peer == no_gpu)
+    return Observation::skipped("built only: needs a second GPU that processes can share");
   if (cell.faults && gpu.mps) {
     return Observation::skipped("it may fault, and under MPS that would end other clients' work",
                                 Cause::faulting);
@@ -66,7 +68,7 @@ std::vector<Batch> schedule(const std::vector<Entry*>& entries) {
   const auto process_of = [](const Entry& entry) {
     const Cell& cell = *entry.cell;
     return std::tuple(entry.result.gpu, cell.runtime, cell.forces_jit(), cell.tool, cell.env,
-                      cell.faults ? cell.repro : "");
+                      cell.libraries, cell.peer, cell.faults ? cell.repro : "");
   };
   const auto inputs_of = [&](const Entry& entry) {
     const Cell& cell = *entry.cell;

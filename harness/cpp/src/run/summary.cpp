@@ -145,9 +145,15 @@ Lines machine(const RunStart& start) {
     lines.push_back(gpus + "driver " + (driver.release.empty() ? driver.library : driver.release) +
                     ", for CUDA " + driver.cuda);
   }
+  std::map<Version, std::pair<std::string, Lines>> hosts;
+  for (const CompilerInfo& compiler : start.compilers) {
+    auto& [toolkit, names] = hosts[parse_version(compiler.toolkit)];
+    toolkit = compiler.toolkit;
+    if (std::ranges::count(names, compiler.host) == 0) names.push_back(compiler.host);
+  }
   Lines toolkits;
-  for (const CompilerInfo& compiler : start.compilers)
-    toolkits.push_back(compiler.toolkit + " (" + compiler.host + ')');
+  for (const auto& [version, used] : hosts)
+    toolkits.push_back(used.first + " (" + some_of(used.second, 2) + ')');
   lines.push_back("Toolkits: " + some_of(toolkits, toolkits.size()));
   return lines;
 }

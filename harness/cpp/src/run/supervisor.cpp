@@ -6,6 +6,7 @@
 #include <future>
 #include <span>
 
+#include "gpu/libraries.hpp"
 #include "gpu/variables.hpp"
 #include "run/process_executor.hpp"
 #include "run/worker_executor.hpp"
@@ -56,7 +57,7 @@ class Station {
   void run_batch(std::span<const Unit> units, const Sink& sink) {
     while (!units.empty()) {
       const Cell& cell = *units[0][0]->cell;
-      const Tool& tool = tool_named(cell.tool);
+      const Tool tool = needs_of(cell);
       const auto record = [&](const Unit& unit, const Observation& seen) {
         sink(unit, seen, tool.version);
       };
@@ -75,6 +76,16 @@ class Station {
     return in_workers_;
   }
 
+  /// Its tool; or, with no name, the libraries that it needs of the node.
+  Tool needs_of(const Cell& cell) {
+    if (cell.libraries.empty()) return tool_named(cell.tool);
+    std::unique_lock lock(proving_libraries_);
+    auto [at, is_new] = libraries_.try_emplace(cell.libraries);
+    if (is_new) at->second = prove_libraries(cell.libraries);
+    lock.unlock();
+    return cell.tool.empty() || !at->second.obstacle.empty() ? at->second : tool_named(cell.tool);
+  }
+
   const Tool& tool_named(const std::string& name) {
     ProvenTool& proven = name == debugger_name ? debugger_ : name.empty() ? no_tool_ : sanitizer_;
     if (!name.empty()) {
@@ -86,6 +97,8 @@ class Station {
   const GpuInfo* gpu_;
   int workers_;
   ProvenTool debugger_, sanitizer_, no_tool_;
+  std::mutex proving_libraries_;
+  std::map<std::vector<std::string>, Tool> libraries_;
   WorkerExecutor in_workers_{gpu_};
   ProcessExecutor in_processes_;
 };

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <sstream>
 
+#include "gpu/libraries.hpp"
 #include "gpu/probe.hpp"
 #include "model/pack.hpp"
 
@@ -75,6 +76,8 @@ void* LiveSession::library() {
   if (cell().runtime.empty()) throw Error("only a `runtime` or `host` repro can call functions");
   if (library_ == nullptr) {
     runtime_ = open_library(cell().runtime);  // First, so that the repro finds it by its soname.
+    if (const std::string missing = load_libraries(cell().libraries); !missing.empty())
+      throw Error("cannot load the repro: there is no " + missing);
     library_ = open_library(cell().image);
   }
   return library_;
