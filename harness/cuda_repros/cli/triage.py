@@ -20,7 +20,8 @@ def sweep(
         str,
         typer.Argument(
             metavar="FILE",
-            help="CUDA or PTX, a whole command after --, or a pack that came back with results.",
+            help="CUDA or PTX, a whole command after --, compile_commands.json or its folder, "
+            "or a pack that came back with results.",
         ),
     ],
     toolkit: options.Toolkits = None,
@@ -49,6 +50,7 @@ def sweep(
 ) -> None:
     """Try your file on every toolkit: where it fails, at which stage, and what avoids it."""
     from cuda_repros.model.catalogue import find_repros
+    from cuda_repros.model.compile_commands import database_at
     from cuda_repros.triage.bench import LiveBench
     from cuda_repros.triage.lineup import distinct_hosts
     from cuda_repros.triage.pack_bench import PackBench
@@ -58,6 +60,16 @@ def sweep(
 
     right_output, catalogues = subjects.right_output(expect), catalogue or ()
     find_repros(catalogues)
+    if database := database_at(file):
+        from cuda_repros.cli.projects import sweep_database
+        from cuda_repros.project.compiles import Wishes
+
+        if pack or expect or arguments or stdin or inputs:
+            raise UserError(f"the files of {database} are only built: nothing is run or packed")
+        if host and host[1:]:
+            raise UserError("a project is swept with one host compiler at a time")
+        wishes = Wishes(toolkit or (), arch, compiler, host[0] if host else None, flags or (), jobs)
+        sweep_database(database, wishes, catalogues, json=json)
     if os.path.isdir(file):  # noqa: PTH112 - a pasted command is too long for Path.is_dir
         if any((toolkit, arch, flags, pack, compiler, host, arguments, stdin, inputs, exact)):
             raise UserError(f"{file} is a folder; a pack has its own toolkits, flags and input")

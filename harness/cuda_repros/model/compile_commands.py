@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import os
 import re
 from pathlib import Path
 
@@ -25,9 +26,10 @@ class _Entry(msgspec.Struct):
     arguments: list[str] | None = None
 
 
-def database_at(path: Path) -> Path | None:
+def database_at(typed: str | Path) -> Path | None:
     """The file that a user means by this file or folder, if it is a compilation database."""
-    if path.is_dir():
+    path = Path(typed)
+    if os.path.isdir(path):  # noqa: PTH112 - a pasted command is too long for Path.is_dir
         return next((one for one in (path / NAME, path / "build" / NAME) if one.is_file()), None)
     return path if path.suffix.lower() == ".json" else None
 

@@ -17,11 +17,12 @@ from cuda_repros.system.files import cache_folder
 MEMORY_CAP = 4 << 30
 FILE_CAP = 256 << 20
 OUTPUT_CAP = 256 << 10
+PROJECT_SECONDS = 3600
 _STACK = 8 << 20
 # CPU time decides that a compiler hangs, as load does not change it. This only ends a sleeper.
 _WALL_SECONDS_PER_CPU_SECOND = 30
 # A wrapper in front of a compiler must hand every call on to it, on this machine.
-_NO_COMPILER_CACHE = {
+NO_COMPILER_CACHE = {
     "CCACHE_DISABLE": "1",
     "SCCACHE_RECACHE": "1",
     "BUILDCACHE_DISABLE": "1",
@@ -32,6 +33,7 @@ _NO_COMPILER_CACHE = {
 T = TypeVar("T")
 R = TypeVar("R")
 
+_caps = {"as": MEMORY_CAP, "fsize": FILE_CAP}
 _running: set[int] = set()
 _stopping = threading.Event()
 
@@ -50,6 +52,13 @@ def compiler_environment() -> dict[str, str]:
     return kept | {"LC_ALL": "C"}
 
 
+def lift_caps() -> None:
+    """For the rest of this process. A real project's file may need all of the machine's memory."""
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    for name in _caps:
+        _caps[name] = max(memory, MEMORY_CAP)
+
+
 def run_capped(
     command: Sequence[str | Path],
     folder: Path,
@@ -57,12 +66,12 @@ def run_capped(
     cpu_seconds: int = 120,
     env: Mapping[str, str] | None = None,
 ) -> Finished:
-    caps = [f"--as={MEMORY_CAP}:", f"--fsize={FILE_CAP}:", f"--cpu={cpu_seconds}:"]
+    caps = [f"--{name}={cap}:" for name, cap in (_caps | {"cpu": cpu_seconds}).items()]
     with tempfile.TemporaryFile(dir=cache_folder("tmp")) as log:
         process = subprocess.Popen(
             ["prlimit", *caps, f"--stack={_STACK}:", "--core=0:", "--", *command],
             cwd=folder,
-            env={**compiler_environment(), **_NO_COMPILER_CACHE, "TMPDIR": ".", **(env or {})},
+            env={**compiler_environment(), **NO_COMPILER_CACHE, "TMPDIR": ".", **(env or {})},
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,

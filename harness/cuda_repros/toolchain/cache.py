@@ -29,6 +29,12 @@ class Step(msgspec.Struct, frozen=True, omit_defaults=True):
     cpu_seconds: float = 0.0
     headers: str = ""  # A blob that lists what was read from outside, with sizes and times.
 
+    @property
+    def repeats(self) -> bool:
+        """A missing header is on no list, so nothing would notice when it appears."""
+        outcome = self.outcome
+        return outcome.status not in ("error", "skipped") and outcome.stage != "preprocessor"
+
 
 def key_of(*parts: object) -> str:
     return hashlib.sha256(repr((_REVISION, parts)).encode()).hexdigest()[:32]
@@ -116,8 +122,7 @@ class Cache:
         with scratch_folder() as scratch:
             step = action(Path(scratch))
             stamps = {path: _stamp(path) for path in inputs_outside(Path(scratch), flags)}
-        # A missing header is on no list, so nothing would notice when it appears.
-        if step.outcome.status in ("error", "skipped") or step.outcome.stage == "preprocessor":
+        if not step.repeats:
             return step
         if all(changed < started for _, changed in stamps.values()):
             if stamps:

@@ -22,9 +22,14 @@ def inputs_outside(folder: Path, flags: Sequence[str]) -> list[str]:
     if not headers:
         return []
     names = {name for header in headers for name in header.split("/")[:-1]}
-    named = (path for flag in flags for path in re.findall(r"/[^,]*", flag))
-    searched = (one for path in (_LOCAL_HEADERS, *named) for one in _with_subfolders(path, names))
-    return [*headers, *searched]
+    return [*headers, *folders_searched(names, flags)]
+
+
+def folders_searched(names: set[str], flags: Sequence[str]) -> list[str]:
+    """With the subfolders that have one of these names."""
+    named = [path for flag in flags for path in re.findall(r"/[^,]*", flag)]
+    named += (flag for flag in flags if flag.startswith("/") and "," in flag)
+    return [one for path in (_LOCAL_HEADERS, *named) for one in _with_subfolders(path, names)]
 
 
 def list_as_read(folder: Path, paths: Sequence[Path]) -> None:
@@ -42,10 +47,16 @@ def _with_subfolders(path: str, names: set[str]) -> Iterator[str]:
 
 def headers_read(folder: Path) -> list[str]:
     """Those outside the folder: the ones inside are part of the step's key."""
+    paths = headers_listed(folder)
+    return sorted(path for path in paths if path[0] == "/" and not path.startswith(f"{folder}/"))
+
+
+def headers_listed(folder: Path) -> set[str]:
+    """As the compiler spelt them."""
     words = set(re.findall(r"(?:\\[ #]|[^\s\\]+)+", _text_of(folder / _GCC_LIST)))
     paths = {re.sub(r"\\([ #])", r"\1", word).replace("$$", "$") for word in words}
     paths.update(filter(None, _text_of(folder / _CLANG_LIST).split("\n")))
-    return sorted(path for path in paths if path[0] == "/" and not path.startswith(f"{folder}/"))
+    return paths
 
 
 def _text_of(listing: Path) -> str:

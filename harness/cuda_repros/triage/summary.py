@@ -48,7 +48,7 @@ def _lines(result: Sweep) -> Iterator[str]:
     for row in result.unanswered:
         name = f"{row.version} with {row.host}" if width and row.host else row.version
         yield f"{name} {'did not run' if row.stage == RUN else 'cannot build'} it: {row.signature}"
-    yield from _section("Note", result.notes)
+    yield from section("Note", result.notes)
 
 
 def _outcome(row: ToolkitOutcome) -> str:
@@ -75,17 +75,17 @@ def _no_finding(result: Sweep) -> Iterator[str]:
 def _finding(result: Sweep) -> Iterator[str]:
     several = _has_several_hosts(result)
     spans = [", ".join(map(_span, result.affected))] if result.affected else []
-    yield from _section("Affected", [f"{s}, with {result.host}" if several else s for s in spans])
+    yield from section("Affected", [f"{s}, with {result.host}" if several else s for s in spans])
     stage, at_fault = (_STAGES.get(name, name) for name in (result.stage, result.at_fault))
-    yield from _section(
+    yield from section(
         "Stage", [stage if stage == at_fault else f"{at_fault}; it shows in the {stage}"]
     )
-    yield from _section("Hosts", [f"{row.host:<9} {_outcome(row)}" for row in result.hosts])
-    yield from _section("Fewest flags", [shlex.join(result.fewest_flags)])
-    yield from _section(
+    yield from section("Hosts", [f"{row.host:<9} {_outcome(row)}" for row in result.hosts])
+    yield from section("Fewest flags", [shlex.join(result.fewest_flags)])
+    yield from section(
         "Avoided by", list(map(str, result.avoided_by)) or ["no flag that was tried"]
     )
-    yield from _section(
+    yield from section(
         "Like",
         [
             f"{one.id}{' (same range)' if one.same_range else ''}: {one.title}"
@@ -94,10 +94,10 @@ def _finding(result: Sweep) -> Iterator[str]:
     )
     printed, right = result.output.splitlines(), (result.right_output or "").splitlines()
     if result.right_output is None:
-        yield from _section(f"{result.toolkit} says", _excerpt(printed))
+        yield from section(f"{result.toolkit} says", excerpt(printed))
     else:
-        yield from _section("Got", _excerpt([line for line in printed if line not in right]))
-        yield from _section("Want", _excerpt([line for line in right if line not in printed]))
+        yield from section("Got", excerpt([line for line in printed if line not in right]))
+        yield from section("Want", excerpt([line for line in right if line not in printed]))
     if result.own_fault:
         yield "\nThis looks like the file's own fault:"
         yield from (f"  {evidence}" for evidence in result.own_fault)
@@ -107,12 +107,12 @@ def _span(span: Span) -> str:
     return span.first if span.first == span.last else f"{span.first} to {span.last}"
 
 
-def _excerpt(lines: Sequence[str]) -> list[str]:
+def excerpt(lines: Sequence[str]) -> list[str]:
     first = next((at for at, line in enumerate(lines) if "error" in line.lower()), None)
     shown = lines[-_EXCERPT_LINES:] if first is None else lines[first : first + _EXCERPT_LINES]
     return [line[:300] for line in shown if line.strip()]
 
 
-def _section(title: str, lines: Sequence[str]) -> Iterator[str]:
+def section(title: str, lines: Sequence[str]) -> Iterator[str]:
     for number, line in enumerate(lines):
         yield f"{'' if number else title:<14} {line}"

@@ -1,0 +1,1 @@
+"""A whole project, as its compile_commands.json describes it."""

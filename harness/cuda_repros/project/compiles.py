@@ -1,0 +1,158 @@
+"""Builds each file of a project with its own command on each toolkit, unless the cache knows."""
+
+import functools
+import re
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from cuda_repros.model import flags as nvcc
+from cuda_repros.model.commands import Command
+from cuda_repros.model.pack import BuildOutcome
+from cuda_repros.system.errors import UserError
+from cuda_repros.system.files import scratch_folder
+from cuda_repros.system.processes import PROJECT_SECONDS, in_parallel
+from cuda_repros.system.progress import with_progress
+from cuda_repros.system.words import counted
+from cuda_repros.toolchain.cache import Cache, Step, key_of
+from cuda_repros.toolchain.compiler import Compiler
+from cuda_repros.toolchain.headers import LIST_HEADERS, headers_listed
+from cuda_repros.toolchain.project_cache import ProjectCache, identity_of
+from cuda_repros.triage.bench import LiveBench
+from cuda_repros.triage.subject import Subject, load_subject
+from cuda_repros.triage.targets import gpu_target, named_target, with_target
+from cuda_repros.triage.trial import Staging, Trial, judge_build, unbuilt
+
+_AT_A_CAP = re.compile(r"the cap on (CPU time|memory|file size)")
+# A compile that another toolkit ends this many times sooner is not merely a large one.
+_HANG = 20
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What the command line says, for every file."""
+
+    toolkits: Sequence[str] = ()
+    arch: str | None = None
+    compiler: str | None = None
+    host: str | None = None
+    flags: Sequence[str] = ()
+    jobs: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Tried:
+    subject: Subject
+    compilers: dict[str, Compiler]  # By version, where one works.
+    trials: dict[str, Trial]  # By version, oldest first.
+
+
+def try_project(commands: Sequence[Command], wishes: Wishes) -> tuple[list[Tried], float]:
+    """With the CPU time of the compilers that had to run."""
+    cache, lineups = ProjectCache(Cache()), _Lineups(wishes)
+    files = [lineups.prepared(command) for command in commands]
+    missing = []
+    for file in files:
+        for version, compiler in file.compilers.items():
+            if step := cache.find(_key(file.subject, compiler)):
+                file.trials[version] = judge_build(step, step.outcome.output)
+            else:
+                missing.append((file, version))
+
+    def build(job: tuple[Tried, str]) -> Step:
+        file, version = job
+        return _compile(file.subject, file.compilers[version], cache)
+
+    seconds, label = 0.0, f"Compiling {counted(len(missing), 'file')}"
+    built = in_parallel(build, missing, wishes.jobs)
+    for (file, version), step in with_progress(built, len(missing), label):
+        file.trials[version] = judge_build(step, step.outcome.output)
+        seconds += step.cpu_seconds
+    for file in files:
+        _excuse_caps(file.trials)
+    return files, seconds
+
+
+class _Lineups:
+    """Most projects have one compiler, one host compiler and one default target for all files."""
+
+    def __init__(self, wishes: Wishes) -> None:
+        self._wishes = wishes
+        self._known: dict[tuple[str, str], dict[str, Compiler | str]] = {}
+        self._target = named_target(wishes.arch)
+
+    def prepared(self, command: Command) -> Tried:
+        wishes, source = self._wishes, command.inputs[0]
+        flags = nvcc.without(command.flags, nvcc.ARCHITECTURE if wishes.arch else ())
+        load = functools.partial(
+            load_subject, compiler=wishes.compiler or command.compiler, host=wishes.host
+        )
+        try:
+            subject = load(source, (*flags, *wishes.flags))
+        except (UserError, OSError) as error:
+            subject = Subject(source, "", flags)
+            return Tried(subject, {}, dict.fromkeys(self._lineup(subject), unbuilt(str(error))))
+        if with_target(subject, None) is not subject:
+            self._target = self._target or gpu_target(subject, None)
+        lineup = self._lineup(subject)
+        return Tried(
+            with_target(subject, self._target),
+            {version: one for version, one in lineup.items() if isinstance(one, Compiler)},
+            {version: unbuilt(str(one)) for version, one in lineup.items()},
+        )
+
+    def _lineup(self, subject: Subject) -> dict[str, Compiler | str]:
+        """For each version, its compiler or why there is none."""
+        choice = subject.compiler, subject.host
+        if choice not in self._known:
+            bench = LiveBench(subject, self._wishes.toolkits, self._wishes.arch)
+            lineup = self._known[choice] = {}
+            for version in bench.versions:
+                try:
+                    lineup[version] = bench.compiler(version)
+                except UserError as error:
+                    lineup[version] = str(error)
+        return self._known[choice]
+
+
+def _key(subject: Subject, compiler: Compiler) -> str:
+    return key_of(identity_of(compiler), subject.path, subject.text, subject.flags)
+
+
+def _compile(subject: Subject, compiler: Compiler, cache: ProjectCache) -> Step:
+    """Laid out as for one file, so that `reduce` meets the same failure."""
+    started = time.time_ns()
+    with scratch_folder() as scratch:
+        folder = Path(scratch)
+        stage = Staging(folder, subject)
+        arguments = [subject.staged_name, *stage.arguments(subject.flags)]
+        step = compiler.run(arguments, folder, cpu_seconds=PROJECT_SECONDS, env=LIST_HEADERS)
+        read = [_behind_link(folder, path) for path in headers_listed(folder)]
+    step = replace(step, outcome=replace(step.outcome, output=stage.restore(step.outcome.output)))
+    if "memory" not in step.outcome.summary:
+        searched = (*subject.flags, str(subject.path.parent))
+        cache.keep(_key(subject, compiler), step, filter(None, read), searched, started)
+    return step
+
+
+def _behind_link(folder: Path, header: str) -> str:
+    """Where a header really is. Empty for what lies in the folder itself."""
+    if header.startswith("/"):
+        return header
+    link, *rest = Path(header).parts or (".",)
+    return str((folder / link).readlink().joinpath(*rest)) if (folder / link).is_symlink() else ""
+
+
+def _excuse_caps(trials: dict[str, Trial]) -> None:
+    quick = any(
+        trial.outcome == "pass" and trial.cpu_seconds * _HANG < PROJECT_SECONDS
+        for trial in trials.values()
+    )
+    for version, trial in trials.items():
+        cap = _AT_A_CAP.search(trial.signature) if trial.outcome == "fail" else None
+        if cap and not (quick and cap[1] == "CPU time"):
+            why = f"it needs more {cap[1]} than a sweep on this machine gives"
+            trials[version] = replace(trial, build=BuildOutcome("error", summary=why))
