@@ -21,6 +21,7 @@
 #include "model/json.hpp"
 #include "program/oracle.hpp"
 #include "run/process_executor.hpp"
+#include "run/serving.hpp"
 #include "run/summary.hpp"
 #include "run/sweep.hpp"
 #include "system/confinement.hpp"
@@ -163,6 +164,13 @@ int dispatch(int argc, char** argv) {
   command("confine", "", [&]() -> int { exec_confined(words); })
       ->add_option("command", words)
       ->required();
+  bool interpreted = false;
+  CLI::App* serve = command("serve", "", [&] {
+    serve_replays(interpreted, words, std::cin, std::cout);
+    return 0;
+  });
+  serve->add_flag("--interpreted", interpreted);
+  serve->add_option("launcher", words);
 
   command("judge", "", [&] { return print(judge_json(read_stdin())); });
   command("compare", "", [&] { return print(compare_json(read_stdin())); });

@@ -45,9 +45,11 @@ Bytes first_bank(int capability, const Kernel& kernel, const Shape& shape,
   put(at.constant_window, 8, constant_window);
   put(at.stack, 4, stack_top);
   put(at.descriptor, 8, 0);
-  for (std::size_t index = 0; index < arguments.size(); ++index) {
-    const Parameter& parameter = kernel.parameters.at(index);
-    put(parameter.offset, std::min(parameter.size, 8U), arguments[index]);
+  std::size_t next = 0;
+  for (const Parameter& parameter : kernel.parameters) {
+    for (u32 done = 0; done < parameter.size && next < arguments.size(); done += 8) {
+      put(parameter.offset + done, std::min(parameter.size - done, 8U), arguments[next++]);
+    }
   }
   return bank;
 }
@@ -159,6 +161,19 @@ bool Device::write_variable(const std::string& name, std::span<const u8> content
   for (std::size_t at = 0; at < content.size(); ++at) {
     place.bytes->store_number(place.offset + at, 1, content[at]);
   }
+  return true;
+}
+
+bool Device::read_variable(const std::string& name, std::span<u8> into) const {
+  Program& program = state_->program;
+  const auto found = program.variables.find(name);
+  if (found == program.variables.end() || found->second.bank != 0) return false;
+  const Place place = find_global(program.memory, found->second.address, into.size());
+  if (place.bytes == nullptr || !place.bytes->holds(place.offset, into.size())) return false;
+  const auto doubts = std::span(place.bytes->doubts).subspan(place.offset, into.size());
+  const Doubt doubt = std::ranges::max(doubts);
+  if (doubt != Doubt::none) refuse_doubt(doubt, "a result");
+  std::ranges::copy(std::span(place.bytes->data).subspan(place.offset, into.size()), into.begin());
   return true;
 }
 

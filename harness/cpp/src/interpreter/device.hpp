@@ -38,10 +38,12 @@ class Device {
   void read(std::uint64_t address, std::span<unsigned char> into) const;
   /// False if there is no such variable, or a smaller one.
   bool write_variable(const std::string& name, std::span<const unsigned char> content);
+  [[nodiscard]] bool read_variable(const std::string& name, std::span<unsigned char> into) const;
 
   [[nodiscard]] std::optional<std::vector<std::size_t>> parameter_sizes(
       const std::string& kernel) const;
-  /// Runs a kernel to its end, and returns the driver's error number.
+  /// Runs a kernel to its end, and returns the driver's error number. A parameter of more than
+  /// eight bytes takes several of the arguments.
   int launch(const std::string& name, const Shape& shape, std::span<const std::uint64_t> arguments);
   /// The error of the launch that faulted, or 0.
   [[nodiscard]] int fault() const;

@@ -9,6 +9,17 @@ namespace {
 
 constexpr std::chrono::seconds time_to_exit{5};
 
+}  // namespace
+
+std::optional<Observation> await_worker(Child& worker) {
+  const auto start_by = Clock::now() + driver_deadline();
+  const auto greeting = worker.read_line(start_by);
+  if (greeting && decode_message(*greeting).type == "ready") return std::nullopt;
+  return Observation::error("no worker could start: " +
+                            (greeting ? decode_message(*greeting).observation.reason
+                                      : "it " + worker.finish(start_by).describe()));
+}
+
 Message await_cell(Child& worker, const Cell& cell) {
   const auto deadline = Clock::now() + cell.time_limit();
   std::vector<Failure> failures;
@@ -28,8 +39,6 @@ Message await_cell(Child& worker, const Cell& cell) {
   return {"interrupted", interrupted(std::move(failures), exit, worker.output())};
 }
 
-}  // namespace
-
 std::size_t WorkerExecutor::observe(std::span<const Unit> units, const Tool& tool,
                                     const Sink& sink) {
   if (const auto stopped = breakdown()) {
@@ -42,13 +51,9 @@ std::size_t WorkerExecutor::observe(std::span<const Unit> units, const Tool& too
   Child worker({own_program(), "worker"}, variables_for(job.cells[0], gpu_, scratch),
                encode_job(job));
 
-  const auto start_by = Clock::now() + driver_deadline();
-  const auto greeting = worker.read_line(start_by);
-  if (!greeting || decode_message(*greeting).type != "ready") {
+  if (auto problem = await_worker(worker)) {
     const std::scoped_lock lock(mutex_);
-    breakdown_ = Observation::error("no worker could start: " +
-                                    (greeting ? decode_message(*greeting).observation.reason
-                                              : "it " + worker.finish(start_by).describe()));
+    breakdown_ = std::move(problem);
     return 0;
   }
   for (std::size_t index = 0; index < units.size(); ++index) {

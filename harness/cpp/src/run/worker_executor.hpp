@@ -5,8 +5,14 @@
 #include <optional>
 
 #include "run/executor.hpp"
+#include "worker/protocol.hpp"
 
 namespace repro {
+
+/// Nothing once it is ready for cells; otherwise why it is not.
+std::optional<Observation> await_worker(Child& worker);
+/// Its type is `done`, unless the worker ended or was ended first.
+Message await_cell(Child& worker, const Cell& cell);
 
 class WorkerExecutor : public Executor {
  public:

@@ -49,6 +49,13 @@ Allocation CheckingSession::allocate(Memory memory, const Numbers& values) {
   return {buffers_.size() - 1, buffer.device};
 }
 
+Status CheckingSession::launch(const char* kernel, const Launch& shape, Arguments arguments) {
+  if (const auto sizes = parameter_sizes(kernel)) check_parameters(kernel, *sizes, arguments);
+  std::vector<Words> parameters;
+  for (const Argument& argument : arguments) parameters.push_back({argument.bits});
+  return start(kernel, shape, parameters);
+}
+
 Text CheckingSession::printed() {
   static_cast<void>(std::fflush(nullptr));
   return {read_captured(STDOUT_FILENO, printed_from_), 0};

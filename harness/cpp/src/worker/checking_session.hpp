@@ -10,6 +10,10 @@
 
 namespace repro {
 
+struct Replay;
+
+using Words = std::vector<std::uint64_t>;  // Of one parameter.
+
 class CheckingSession : public Session {
  public:
   using Reporter = std::function<void(const Failure&)>;
@@ -19,6 +23,7 @@ class CheckingSession : public Session {
   [[nodiscard]] int checks() const { return checks_; }
 
   Allocation allocate(Memory memory, const Numbers& values) final;
+  Status launch(const char* kernel, const Launch& shape, Arguments arguments) final;
   Text printed() final;
   Text listing() final;
 
@@ -29,7 +34,14 @@ class CheckingSession : public Session {
   void check_text(const std::string& name, const Text& text, const std::string& pattern,
                   bool wanted) final;
 
+  /// In place of a test's body.
+  void repeat(const Replay& replay);
+
  protected:
+  /// Nothing where they cannot be asked for.
+  virtual std::optional<std::vector<std::size_t>> parameter_sizes(const char* kernel) = 0;
+  virtual Status start(const char* kernel, const Launch& shape, std::span<Words> parameters) = 0;
+  virtual void read_symbol(const char* name, std::span<unsigned char> bytes) = 0;
   /// Returns the address of a new buffer on the device.
   virtual std::uint64_t upload(std::span<const unsigned char> bytes) = 0;
   virtual void download(std::uint64_t address, std::span<unsigned char> bytes) = 0;
@@ -40,10 +52,11 @@ class CheckingSession : public Session {
   void count_checks(int made_elsewhere) { checks_ += made_elsewhere; }
 
   [[noreturn]] static void throw_missing(const std::string& what);
+
+ private:
   static void check_parameters(const char* kernel, const std::vector<std::size_t>& sizes,
                                Arguments arguments);
 
- private:
   struct Storage {
     NumberType type;
     std::vector<unsigned char> host;

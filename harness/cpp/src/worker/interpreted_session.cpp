@@ -41,12 +41,26 @@ void InterpretedSession::write_symbol(const char* name, const Numbers& values) {
   require(scoped(name), {device().fault(), 0});
 }
 
-Status InterpretedSession::launch(const char* kernel, const Launch& shape, Arguments arguments) {
-  const auto sizes = device().parameter_sizes(kernel);
+void InterpretedSession::read_symbol(const char* name, std::span<unsigned char> bytes) {
+  try {
+    if (!device().read_variable(name, bytes)) {
+      throw_missing(std::string("variable ") + name + " of that size");
+    }
+  } catch (const interpreter::Refusal& refusal) {
+    skip(refusal.what());
+  }
+}
+
+std::optional<std::vector<std::size_t>> InterpretedSession::parameter_sizes(const char* kernel) {
+  auto sizes = device().parameter_sizes(kernel);
   if (!sizes) throw_missing(std::string("kernel ") + kernel);
-  check_parameters(kernel, *sizes, arguments);
-  std::vector<std::uint64_t> values;
-  for (const Argument& argument : arguments) values.push_back(argument.bits);
+  return sizes;
+}
+
+Status InterpretedSession::start(const char* kernel, const Launch& shape,
+                                 std::span<Words> parameters) {
+  Words values;
+  for (const Words& words : parameters) values.insert(values.end(), words.begin(), words.end());
   const auto& [grid, block, shared] = shape;
   try {
     return {device().launch(kernel, {{grid.x, grid.y, grid.z}, {block.x, block.y, block.z}, shared},

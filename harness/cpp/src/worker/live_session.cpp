@@ -21,16 +21,6 @@ void* open_library(const std::string& blob) {
   return library;
 }
 
-std::vector<std::size_t> parameter_sizes(CUfunction function) {
-  std::vector<std::size_t> sizes;
-  std::size_t offset = 0;
-  std::size_t size = 0;
-  while (driver().cuFuncGetParamInfo(function, sizes.size(), &offset, &size) == CUDA_SUCCESS) {
-    sizes.push_back(size);
-  }
-  return sizes;
-}
-
 }  // namespace
 
 LiveSession::LiveSession(const Job& job, const Cell& cell, std::optional<CUdevice> device,
@@ -98,30 +88,56 @@ void LiveSession::download(std::uint64_t address, std::span<unsigned char> bytes
   require_driver("download", driver().cuMemcpyDtoH(bytes.data(), address, bytes.size()));
 }
 
-void LiveSession::write_symbol(const char* name, const Numbers& values) {
+CUdeviceptr LiveSession::address_of(const char* variable, std::size_t bytes) {
   CUdeviceptr address = 0;
   std::size_t size = 0;
   CUmodule loaded = module();
-  if (driver().cuModuleGetGlobal(&address, &size, loaded, name) != CUDA_SUCCESS ||
-      size < values.bytes()) {
-    throw_missing(std::string("variable ") + name + " of that size");
+  if (driver().cuModuleGetGlobal(&address, &size, loaded, variable) != CUDA_SUCCESS ||
+      size < bytes) {
+    throw_missing(std::string("variable ") + variable + " of that size");
   }
+  return address;
+}
+
+void LiveSession::write_symbol(const char* name, const Numbers& values) {
+  const CUdeviceptr address = address_of(name, values.bytes());
   require_driver(name, driver().cuMemcpyHtoD(address, values.data, values.bytes()));
 }
 
-Status LiveSession::launch(const char* kernel, const Launch& shape, Arguments arguments) {
-  CUfunction function = nullptr;
+void LiveSession::read_symbol(const char* name, std::span<unsigned char> bytes) {
+  download(address_of(name, bytes.size()), bytes);
+}
+
+CUresult LiveSession::find_kernel(const char* kernel, CUfunction& function) {
   CUmodule loaded = module();
   const CUresult found = driver().cuModuleGetFunction(&function, loaded, kernel);
   if (found == CUDA_ERROR_NOT_FOUND) throw_missing(std::string("kernel ") + kernel);
-  if (found != CUDA_SUCCESS) return finish(found, Clock::now());
+  return found;
+}
+
+std::optional<std::vector<std::size_t>> LiveSession::parameter_sizes(const char* kernel) {
+  CUfunction function = nullptr;
   // The sanitizer would report the query past the last parameter as an error.
-  if (job_->body.empty() && driver().cuFuncGetParamInfo != nullptr) {
-    check_parameters(kernel, parameter_sizes(function), arguments);
+  if (find_kernel(kernel, function) != CUDA_SUCCESS || !job_->body.empty() ||
+      driver().cuFuncGetParamInfo == nullptr) {
+    return std::nullopt;
+  }
+  std::vector<std::size_t> sizes;
+  std::size_t offset = 0;
+  std::size_t size = 0;
+  while (driver().cuFuncGetParamInfo(function, sizes.size(), &offset, &size) == CUDA_SUCCESS) {
+    sizes.push_back(size);
+  }
+  return sizes;
+}
+
+Status LiveSession::start(const char* kernel, const Launch& shape, std::span<Words> parameters) {
+  CUfunction function = nullptr;
+  if (const CUresult found = find_kernel(kernel, function); found != CUDA_SUCCESS) {
+    return finish(found, Clock::now());
   }
   std::vector<void*> pointers;
-  for (const Argument& argument : arguments)
-    pointers.push_back(const_cast<std::uint64_t*>(&argument.bits));
+  for (Words& words : parameters) pointers.push_back(words.data());
   const auto& [grid, block, shared] = shape;
   const auto started = Clock::now();
   return finish(driver().cuLaunchKernel(function, grid.x, grid.y, grid.z, block.x, block.y, block.z,

@@ -5,7 +5,7 @@
 namespace repro {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tool, name, path)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, gpu, tool, body, cells)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, gpu, tool, body, cells, feed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Message, type, observation, last)
 
 std::string encode_job(const Job& job) { return to_line(job); }

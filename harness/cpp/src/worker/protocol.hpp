@@ -14,6 +14,7 @@ struct Job {
   Tool tool;
   std::string body;  // Set for the process that runs under a tool.
   std::vector<Cell> cells;
+  std::string feed = {};  // In place of cells, a pipe on which each line names a replay's file.
 };
 
 std::string encode_job(const Job& job);

@@ -3,16 +3,21 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <fstream>
 #include <memory>
 
 #include "worker/assertions.hpp"
 #include "worker/interpreted_session.hpp"
 #include "worker/live_session.hpp"
+#include "worker/replay.hpp"
 
 namespace repro {
 namespace {
 
 constexpr int most_failures_per_cell = 100;
+
+// The supervisor's deadline kills a tool, whose child would go on holding the GPU.
+void end_after(const Cell& cell) { alarm(static_cast<unsigned>(cell.deadline) + 1); }
 
 class Worker {
  public:
@@ -35,11 +40,12 @@ class Worker {
     return true;
   }
 
-  void run(const Cell& cell) {
+  /// By its test, unless there is a replay.
+  void run(const Cell& cell, const Replay* replay = nullptr) {
     if (context_lost_) return;
     failures_ = 0;
     session_ = session_for(cell);
-    Observation seen = observe(cell, *session_);
+    Observation seen = observe(cell, replay, *session_);
     session_.reset();
     // A fault can be reported after its kernel has ended well, and must not land on the next cell.
     const bool may_yet_fault = cell.faults && failures_ != 0;
@@ -76,11 +82,15 @@ class Worker {
     telling_gtest_ = false;
   }
 
-  Observation observe(const Cell& cell, CheckingSession& session) const {
+  Observation observe(const Cell& cell, const Replay* replay, CheckingSession& session) const {
     const int made_before = assertions_made();
     try {
       const bool named = !job_->body.empty();
-      run_body(cell, named ? job_->body : cell.shape, named, session);
+      if (replay != nullptr) {
+        session.repeat(*replay);
+      } else {
+        run_body(cell, named ? job_->body : cell.shape, named, session);
+      }
     } catch (const TestEnded&) {  // NOLINT(bugprone-empty-catch): its failure has been sent
     } catch (const TestSkipped& skipped) {
       if (failures_ == 0) return Observation::skipped(skipped.reason);
@@ -116,6 +126,24 @@ class CellTest : public testing::Test {
   const Cell* cell_;
 };
 
+class FeedTest : public testing::Test {
+ public:
+  FeedTest(Worker& worker, const std::string& feed) : worker_(&worker), feed_(feed) {}
+
+ private:
+  void TestBody() override {
+    for (std::string file; std::getline(feed_, file);) {
+      const Replay replay = decode_replay(read_file(file));
+      end_after(replay.cell);
+      worker_->run(replay.cell, &replay);
+      alarm(0);
+    }
+  }
+
+  Worker* worker_;
+  std::ifstream feed_;
+};
+
 class PlainAssertions : public testing::EmptyTestEventListener {
  public:
   explicit PlainAssertions(Worker& worker) : worker_(&worker) {}
@@ -142,8 +170,7 @@ void ignore_gtest_settings() {
 }  // namespace
 
 void run_worker(const Job& job, const Descriptor& report) {
-  // The supervisor's deadline kills the tool, whose child would go on holding the GPU.
-  if (!job.body.empty()) alarm(static_cast<unsigned>(job.cells.at(0).deadline) + 1);
+  if (!job.body.empty()) end_after(job.cells.at(0));
   Worker worker(job, report);
   if (!worker.start()) return;
   ignore_gtest_settings();
@@ -154,6 +181,10 @@ void run_worker(const Job& job, const Descriptor& report) {
   for (const Cell& cell : job.cells) {
     testing::RegisterTest("Cell", cell.id.c_str(), nullptr, nullptr, __FILE__, __LINE__,
                           [&]() -> CellTest* { return new CellTest(worker, cell); });
+  }
+  if (!job.feed.empty()) {
+    testing::RegisterTest("Feed", "replays", nullptr, nullptr, __FILE__, __LINE__,
+                          [&]() -> FeedTest* { return new FeedTest(worker, job.feed); });
   }
   // The supervisor decides what a failure means.
   [[maybe_unused]] const int failed = RUN_ALL_TESTS();
