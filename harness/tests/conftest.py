@@ -39,7 +39,9 @@ def fake_gpu(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fake-gpu")
     harness = Harness(Cache())
     source = ROOT / "harness/tests/support/fake_libcuda.cpp"
-    command = [harness.cxx.path, *harness.flags, "-shared", source, "-o", folder / "libcuda.so.1"]
+    # Programs that another compiler built load it too.
+    library = ("-shared", "-static-libstdc++", "-Wl,--exclude-libs,ALL")
+    command = [harness.cxx.path, *harness.flags, *library, source, "-o", folder / "libcuda.so.1"]
     subprocess.run(command, check=True)
     (folder / "dev").mkdir()
     (folder / "dev/nvidiactl").touch()

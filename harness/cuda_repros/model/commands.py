@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cuda_repros.model import flags as nvcc
+from cuda_repros.model.ptxas_flags import from_ptxas
 from cuda_repros.system.errors import UserError
 
 MAX_COMMAND = 1 << 20  # Characters, with the response files.
@@ -14,6 +15,7 @@ _MAX_NESTING = 16
 
 _NVCC = re.compile(r"nvcc([-_.][\w.-]+)?")
 _CLANG = re.compile(r"([\w-]+-)?clang(\+\+)?(-[\d.]+)?")
+_PTXAS = re.compile(r"ptxas(-\w+)?")
 _LAUNCHER = re.compile(r"s?ccache|buildcache|distcc|icecc|env|time|nice|cmake|sudo|libtool")
 _NOT_A_PROGRAM = re.compile(r"\w+=.*|-.*|[$%+>#]|\[[\d/ %]*\]?|\d+%\]|\d+")
 _SEPARATORS = ("&&", "||", ";", "|", "&")
@@ -48,7 +50,7 @@ _CLANG_RENAMED = {
 
 @dataclass(frozen=True)
 class Command:
-    compiler: str  # `nvcc` or `clang`.
+    compiler: str  # `nvcc`, `clang` or `ptxas`.
     program: str  # As it was typed, behind any launcher.
     directory: Path
     inputs: tuple[Path, ...]  # Absolute: sources, objects and libraries.
@@ -94,6 +96,8 @@ def read_command(words: Sequence[str], directory: Path, *, wrapper: bool = False
         elif _CLANG.fullmatch(name):
             flags = list(_from_clang(with_response_files(arguments, directory)))
             return _command("clang", program, directory, flags)
+        elif _PTXAS.fullmatch(name) and not wrapper:
+            return _command("ptxas", program, directory, from_ptxas(arguments))
         elif _NVCC.fullmatch(name) or (wrapper and arguments):
             if name == "nvcc_wrapper":  # Kokkos's takes GCC's flags, and all C++ as CUDA.
                 arguments = ["-forward-unknown-to-host-compiler", "-x=cu", *arguments]

@@ -45,7 +45,7 @@ def _from_command(
     compiler = compiler or (None if command.compiler == "nvcc" else command.compiler)
     subject = load_subject(path, (*command.flags, *further), compiler, host)
     program = command.directory / command.program
-    is_here = command.compiler == "nvcc" and "/" in command.program and program.is_file()
+    is_here = command.compiler != "clang" and "/" in command.program and program.is_file()
     return dataclasses.replace(subject, pasted_toolkit=str(program)) if is_here else subject
 
 

@@ -12,6 +12,7 @@ from typing import Literal
 from cuda_repros.model import flags as nvcc
 from cuda_repros.model.commands import with_response_files
 from cuda_repros.model.compilers import NVCC, NVJITLINK, PTXAS, check_compiler
+from cuda_repros.model.ptxas_flags import from_ptxas
 from cuda_repros.source.tokens import without_comments
 from cuda_repros.system.errors import UserError
 from cuda_repros.toolchain.libraries import library_linked_as
@@ -127,7 +128,7 @@ def load_subject(
         raise UserError(f"{path} is no source: `sweep` it, and take the command that it prints")
     flags = with_response_files(flags, Path.cwd())
     is_ptx = ptx.is_ptx(path, text)
-    flags = ptx.as_nvcc_flags(flags) if is_ptx else flags
+    flags = from_ptxas(flags) if is_ptx else flags
     hosts = nvcc.values_of(flags, nvcc.HOST_COMPILER)
     kept = []
     for option in map(_as_each_toolkits_own, nvcc.options_in(nvcc.with_paths(flags, _absolute))):

@@ -7,6 +7,7 @@
 //   FAKE_CUDA_INIT         an error number, "hang" or "crash" for cuInit
 //   FAKE_CUDA_CONTEXT      the same for making a context
 //   FAKE_CUDA_LOAD         the same for loading a module
+//   FAKE_CUDA_OPTIMISE     the same for loading one at any level of the JIT but 0
 //   FAKE_CUDA_ATTRIBUTE_n  the value of device attribute n
 //   FAKE_CUDA_AS_name      the behaviour of the kernel `name`, in place of its own name
 //   FAKE_CUDA_JIT_AS_name  the same, for a kernel that was loaded as PTX
@@ -128,8 +129,12 @@ CUresult cuCtxSetCurrent(CUcontext /*context*/) { return CUDA_SUCCESS; }
 
 CUresult cuCtxSynchronize() { return sticky; }
 
-CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned /*count*/,
-                            CUjit_option* /*options*/, void** /*values*/) {
+CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned count,
+                            CUjit_option* options, void** values) {
+  const auto level = std::find(options, options + count, CU_JIT_OPTIMIZATION_LEVEL) - options;
+  if (level == count || values[level] != nullptr) {
+    if (const CUresult status = misbehave(setting("OPTIMISE", "0"))) return status;
+  }
   if (overdue != CUDA_SUCCESS) sticky = overdue;
   const CUresult status = sticky != CUDA_SUCCESS ? sticky : misbehave(setting("LOAD", "0"));
   if (status == CUDA_SUCCESS) *module = new CUmod_st{std::memcmp(image, "\177ELF", 4) != 0};

@@ -22,3 +22,12 @@ def nothing_confines(with_landlock, tmp_path_factory):
     folder = tmp_path_factory.mktemp("path")
     (folder / "bwrap").symlink_to("/bin/false")
     return with_landlock(-1) | {"PATH": f"{folder}:{os.environ['PATH']}"}
+
+
+@pytest.fixture
+def source(tmp_path):
+    def write(text, name="app.cu"):
+        (tmp_path / name).write_text(text)
+        return tmp_path / name
+
+    return write

@@ -1,4 +1,3 @@
-import json
 import os
 import shutil
 
@@ -6,34 +5,9 @@ import pytest
 
 from cuda_repros.model.pack import read_manifest
 from support import ROOT, call, cli, write_repro
+from support.sweeping import CRASHES_THE_MIDDLE_PTXAS, MIDDLE, NEW, OLD, outcomes, sweep
 
-OLD, MIDDLE, NEW = "12.0.76", "12.6.85", "13.2.51"
-CRASHES_THE_MIDDLE_PTXAS = """\
-__global__ void vote(const unsigned* group, const int* x, unsigned* out) {
-  __ballot_sync(0xffff, 0);
-  out[threadIdx.x] = __ballot_sync(group[threadIdx.x], x[threadIdx.x] > 3);
-}
-"""
 BURIED = ROOT / "harness/benchmarks/buried"
-
-
-def sweep(path, toolkits, *arguments, **how):
-    options = [word for toolkit in toolkits for word in ("--toolkit", toolkit)]
-    done = cli("sweep", path, "--json", *options, *arguments, **how)
-    return done, json.loads(done.stdout or "{}")
-
-
-def outcomes(result):
-    return {toolkit["version"]: toolkit["outcome"] for toolkit in result["toolkits"]}
-
-
-@pytest.fixture
-def source(tmp_path):
-    def write(text):
-        (tmp_path / "app.cu").write_text(text)
-        return tmp_path / "app.cu"
-
-    return write
 
 
 def test_a_crash_gets_its_range_stage_flags_and_relatives(source, tmp_path):
