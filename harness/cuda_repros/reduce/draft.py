@@ -1,46 +1,49 @@
 """The text at the start of a pass, and the edits that have been kept since."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Generic, Protocol, TypeVar
 
-from cuda_repros.reduce.outline import Edit, Outline, Unit, deletion
 from cuda_repros.reduce.search import Search, size_of
-from cuda_repros.source.tokens import words_in
+
+Edit = Mapping[int, str]  # New text by word; "" deletes it.
 
 _CONTEXT = 2
 _PROBES_OF_A_JOIN = 4
 
 
-class Draft:
-    def __init__(self, search: Search, *, drops_orphans: bool = False) -> None:
-        """If it `drops_orphans`, an edit also deletes declarations whose last use it removes."""
-        self.search, self.outline = search, Outline(search.text)
+def deletion(*spans: Iterable[int]) -> dict[int, str]:
+    return {at: "" for span in spans for at in span}
+
+
+def replacement(span: range, text: str) -> dict[int, str]:
+    return deletion(span) | {span[0]: text}
+
+
+def joined(edits: Iterable[Edit]) -> dict[int, str]:
+    return {at: new for edit in edits for at, new in edit.items()}
+
+
+class Editable(Protocol):
+    """A text in the pieces that edits replace: the tokens of CUDA, or the statements of PTX."""
+
+    words: list[str]
+
+    def text(self, span: Iterable[int]) -> str: ...
+
+    def edited(self, edit: Edit) -> str: ...
+
+
+Reading = TypeVar("Reading", bound=Editable)
+
+
+class Draft(Generic[Reading]):
+    def __init__(self, search: Search, outline: Reading) -> None:
+        """`outline` is a reading of the search's text."""
+        self.search, self.outline = search, outline
         self.done: dict[int, str] = {}
-        self._declarations: dict[str, list[Unit]] = defaultdict(list)
-        for unit in self.outline.walk() if drops_orphans else ():
-            # A data member can be used by its position alone.
-            is_field = unit.place == "class" and not unit.bodies
-            for at in () if is_field else unit.declared:
-                self._declarations[self.outline.name(at)].append(unit)
 
     def plus(self, *edits: Edit) -> dict[int, str]:
-        outline = self.outline
-        merged = self.done | {at: new for edit in edits for at, new in edit.items()}
-        if not self._declarations:
-            return merged
-        pasted = {word for new in set(merged.values()) for word in words_in(new)}
-        removed = [at for edit in edits for at in edit]
-        for at in removed:
-            for unit in self._declarations.get(outline.words[at], ()):
-                needed = any(outline.name(one) in pasted for one in unit.declared)
-                if (
-                    not needed
-                    and unit.span.start not in merged
-                    and not outline.is_used(unit, merged)
-                ):
-                    merged |= deletion(unit.span)
-                    removed += unit.span
-        return merged
+        return self.done | joined(edits)
 
     def text_with(self, *edits: Edit) -> str:
         return self.outline.edited(self.plus(*edits))

@@ -5,15 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from cuda_repros.reduce.outline import (
-    CONDITIONAL,
-    CONTROL,
-    Edit,
-    Outline,
-    Unit,
-    deletion,
-    replacement,
-)
+from cuda_repros.reduce.draft import Edit, deletion, replacement
+from cuda_repros.reduce.outline import CONDITIONAL, CONTROL, Outline, Unit
 
 # Weakest first.
 _PRECEDENCE = (

@@ -6,8 +6,9 @@ import string
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from cuda_repros.reduce.draft import Edit, deletion, replacement
 from cuda_repros.reduce.edits import as_operand, without_item
-from cuda_repros.reduce.outline import Edit, Outline, Unit, deletion, replacement
+from cuda_repros.reduce.outline import Outline, Unit
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """Drops each #include as soon as it can, since headers are most of a test's time."""
 
 from cuda_repros.reduce.clues import INCLUDE, Obstacle
-from cuda_repros.reduce.outline import Outline, deletion
+from cuda_repros.reduce.draft import deletion
+from cuda_repros.reduce.outline import Outline
 from cuda_repros.reduce.search import Search
 
 

@@ -6,13 +6,13 @@ It only proposes edits, and a compiler checks each one, so a wrong guess costs a
 import bisect
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
+from cuda_repros.reduce.draft import Edit, replacement
 from cuda_repros.source.tokens import tokenize, words_in
 
-Edit = Mapping[int, str]  # New text by token; "" deletes it.
 Place = Literal["file", "class", "block"]
 
 CONTROL = frozenset(["if", "for", "while", "do", "switch", "try"])
@@ -42,14 +42,6 @@ class Unit:
     @property
     def removal(self) -> dict[int, str]:
         return replacement(self.span, self.stub)
-
-
-def deletion(*spans: Iterable[int]) -> dict[int, str]:
-    return {at: "" for span in spans for at in span}
-
-
-def replacement(span: range, text: str) -> dict[int, str]:
-    return deletion(span) | {span[0]: text}
 
 
 class Outline:

@@ -8,8 +8,8 @@ import itertools
 from collections.abc import Hashable, Iterator
 
 from cuda_repros.reduce.clues import INCLUDE, blamed_tokens
-from cuda_repros.reduce.draft import Draft
-from cuda_repros.reduce.outline import Edit, Unit
+from cuda_repros.reduce.draft import Draft, Edit
+from cuda_repros.reduce.outline import Outline, Unit
 from cuda_repros.reduce.search import Search
 
 _DENSE = 2  # With so few deletions between needed units, trying them singly is cheaper.
@@ -19,7 +19,7 @@ class Pruner:
     def __init__(self, search: Search, *, deep: bool, blind: bool = False) -> None:
         """Unless `deep`, it leaves bodies alone; if `blind`, it tries what is still named too."""
         self._search, self._deep, self._blind = search, deep, blind
-        self._draft = Draft(search)
+        self._draft = Draft(search, Outline(search.text))
         self._outline = self._draft.outline
         blamed = blamed_tokens(self._outline, search.oracle.said(search.text))
         self._needed = {

@@ -3,8 +3,9 @@
 import itertools
 from collections.abc import Iterator
 
+from cuda_repros.reduce.draft import Edit, deletion, replacement
 from cuda_repros.reduce.edits import as_operand
-from cuda_repros.reduce.outline import Edit, Outline, Unit, deletion, replacement
+from cuda_repros.reduce.outline import Outline, Unit
 
 
 def instantiated_templates(outline: Outline) -> Iterator[Edit]:

@@ -1,14 +1,15 @@
 """The order of the passes: what removes most for the fewest tests comes first."""
 
-import functools
 import shutil
 from collections.abc import Callable
 
 from cuda_repros.reduce import cvise, edits, functions, records
 from cuda_repros.reduce.includes import Includes
+from cuda_repros.reduce.outline import Outline
+from cuda_repros.reduce.passes import Passes
 from cuda_repros.reduce.pruning import Pruner
-from cuda_repros.reduce.search import DriftedError, Search, size_of
-from cuda_repros.reduce.simplifying import Proposer, simplify
+from cuda_repros.reduce.search import Search
+from cuda_repros.reduce.simplifying import Proposer
 from cuda_repros.reduce.slicing import keep_blamed
 from cuda_repros.reduce.waves import Waves
 
@@ -39,12 +40,12 @@ _CHANGE_MEANING = (edits.statements, edits.slices, edits.wrappers, edits.operand
 _LINES_OF_A_LARGE_PART = 7
 
 
-class Schedule:
+class Schedule(Passes):
     def __init__(
         self, search: Search, is_program: bool, announce: Callable[[str], None], notes: list[str]
     ) -> None:
-        self._search, self._is_program = search, is_program
-        self._announce, self._notes = announce, notes
+        super().__init__(search, announce)
+        self._is_program, self._notes = is_program, notes
         self._includes = Includes(search)
 
     def run(self) -> None:
@@ -52,13 +53,13 @@ class Schedule:
             self._largest_first()
         else:
             self._step("the lines at fault", lambda: keep_blamed(self._search))
-        self._simplify("include guards", edits.include_guards)
+        self._simplify("include guards", edits.include_guards, Outline)
         self._prune("declarations", deep=False)
-        self._simplify("conditionals", edits.branches)
+        self._simplify("conditionals", edits.branches, Outline)
         self._prune("statements", deep=True)
         self._until_stuck()
-        self._simplify("specifiers", edits.specifiers)
-        self._simplify("members", records.joined_fields)
+        self._simplify("specifiers", edits.specifiers, Outline)
+        self._simplify("members", records.joined_fields, Outline)
         self._second_chance()
         if not shutil.which(cvise.PROGRAM):
             self._notes.append(
@@ -77,18 +78,11 @@ class Schedule:
             self._until_stuck()
         self._settle()
 
-    def _settle(self) -> None:
-        while True:
-            try:
-                return self._search.confirm()
-            except DriftedError:
-                self._until_stuck()
-
     def _largest_first(self) -> None:
         """Most of a program is needed for it to pass, so bisection gains little."""
         self._step("headers", self._cheapen)
-        self._simplify("include guards", edits.include_guards)
-        self._simplify("conditionals", edits.branches)
+        self._simplify("include guards", edits.include_guards, Outline)
+        self._simplify("conditionals", edits.branches, Outline)
         waves = Waves(self._search, _CHANGE_MEANING)
         self._step("large parts", lambda: waves.run(_TIDYING, _LINES_OF_A_LARGE_PART))
         self._step("lines", lambda: waves.run((*_TIDYING, *_INLINING), 1))
@@ -99,7 +93,7 @@ class Schedule:
         while shrank:
             shrank = False
             for name, propose in SIMPLIFIERS.items():
-                if self._simplify(name, propose):
+                if self._simplify(name, propose, Outline):
                     self._prune("statements", deep=True)
                     shrank = True
             shrank = shrank or self._prune("named statements", deep=True, blind=True)
@@ -113,26 +107,9 @@ class Schedule:
 
     def _cheapen(self) -> None:
         self._includes.drop()
-        self._search.oracle.speed_up(self._search.text)
-
-    def _simplify(self, name: str, propose: Proposer) -> bool:
-        return self._step(name, functools.partial(simplify, self._search, propose))
+        super()._cheapen()
 
     def _cvise(self) -> None:
         # A program's tests are slow, and its single tokens are mostly messages and checks.
         if problem := cvise.run_cvise(self._search, by_tokens=not self._is_program):
             self._notes.append(problem)
-
-    def _step(self, name: str, work: Callable[[], None]) -> bool:
-        """Whether the text shrank."""
-        self._announce(name)
-        before = self._search.text
-        while True:
-            try:
-                work()
-                if self._search.text != before:
-                    self._cheapen()
-                break
-            except DriftedError:
-                continue
-        return size_of(self._search.text) < size_of(before)

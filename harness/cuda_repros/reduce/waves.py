@@ -7,8 +7,9 @@ the wave before, and those that keep the program's meaning and still compile.
 import itertools
 from collections.abc import Hashable, Sequence
 
-from cuda_repros.reduce.draft import Draft
-from cuda_repros.reduce.outline import Edit
+from cuda_repros.reduce.draft import Draft, Edit
+from cuda_repros.reduce.orphans import DraftWithoutOrphans
+from cuda_repros.reduce.outline import Outline
 from cuda_repros.reduce.search import Search, size_of
 from cuda_repros.reduce.simplifying import Proposer, disjoint
 
@@ -25,10 +26,12 @@ class Waves:
 
     def run(self, keep_meaning: Sequence[Proposer], least_gain: int) -> None:
         """A doubtful edit must remove `least_gain` lines, with what it orphans."""
-        while self._wave(Draft(self._search, drops_orphans=True), keep_meaning, least_gain):
+        while self._wave(DraftWithoutOrphans(self._search), keep_meaning, least_gain):
             pass
 
-    def _wave(self, draft: Draft, keep_meaning: Sequence[Proposer], least_gain: int) -> bool:
+    def _wave(
+        self, draft: Draft[Outline], keep_meaning: Sequence[Proposer], least_gain: int
+    ) -> bool:
         safe = _proposed(draft, keep_meaning)
         gains = [(_gain(draft, edit), edit) for edit in _proposed(draft, self._change_meaning)]
         gains.sort(key=lambda pair: pair[0], reverse=True)
@@ -43,7 +46,7 @@ class Waves:
         self._test(draft, self._compiling(draft, likely), singles)
         return bool(likely or singles)
 
-    def _compiling(self, draft: Draft, edits: list[Edit]) -> list[Edit]:
+    def _compiling(self, draft: Draft[Outline], edits: list[Edit]) -> list[Edit]:
         unknown = [edit for edit in edits if draft.fingerprint(edit) not in self._passed]
         answers = self._search.screen([draft.text_with(edit) for edit in unknown])
         for edit, plausible in zip(unknown, answers, strict=True):
@@ -51,7 +54,7 @@ class Waves:
                 draft.refuse(edit)
         return list(filter(draft.is_worth_trying, edits))
 
-    def _test(self, draft: Draft, likely: list[Edit], singles: list[Edit]) -> None:
+    def _test(self, draft: Draft[Outline], likely: list[Edit], singles: list[Edit]) -> None:
         steps = min(_GROUPS, self._search.jobs)
         counts = sorted({-(-len(likely) * n // steps) for n in range(1, steps + 1)} - {0})
         groups = [likely[:count] for count in counts] + [[edit] for edit in singles]
@@ -72,12 +75,12 @@ class Waves:
         self._doubted |= suspects
 
 
-def _gain(draft: Draft, edit: Edit) -> tuple[int, int]:
+def _gain(draft: Draft[Outline], edit: Edit) -> tuple[int, int]:
     """In lines, roughly, and in tokens."""
     removed = draft.plus(edit)
     return sum(draft.outline.words[at] in ";{}" for at in removed), len(removed)
 
 
-def _proposed(draft: Draft, proposers: Sequence[Proposer]) -> list[Edit]:
+def _proposed(draft: Draft[Outline], proposers: Sequence[Proposer]) -> list[Edit]:
     edits = (edit for propose in proposers for edit in propose(draft.outline))
     return list(filter(draft.is_worth_trying, edits))

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cuda_repros.model.results import Execution
+from cuda_repros.reduce.draft import deletion
 from cuda_repros.reduce.edits import is_main
 from cuda_repros.reduce.extraction.launches import CAPTURE_FLAGS, Launch, read_launches
 from cuda_repros.reduce.extraction.replay import DATA_VARIABLE, Replay
 from cuda_repros.reduce.extraction.signature import signature_of
 from cuda_repros.reduce.extraction.zeroing import zeroed
 from cuda_repros.reduce.loops import OVERRAN, loop_seconds, with_bounded_loops
-from cuda_repros.reduce.outline import Outline, deletion
+from cuda_repros.reduce.outline import Outline
 from cuda_repros.reduce.sides import Side, Sides
 from cuda_repros.reduce.slicing import slice_of
 from cuda_repros.system.files import scratch_folder

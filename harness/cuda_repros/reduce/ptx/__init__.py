@@ -1,0 +1,1 @@
+"""Reads PTX, and the passes that shrink it."""
