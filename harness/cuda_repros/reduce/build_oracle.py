@@ -4,21 +4,19 @@ import functools
 import re
 import signal
 
+from cuda_repros.model.compilers import NVCC
 from cuda_repros.reduce.search import Oracle
-from cuda_repros.reduce.shortcuts import (
-    SLIM_RUNTIME,
-    WITHOUT_MATH,
-    Builder,
-    LeanRuntime,
-    shortcuts_for,
-)
+from cuda_repros.reduce.shortcuts import Builder, LeanRuntime, shortcuts_for
 from cuda_repros.reduce.sides import Side, Sides
 from cuda_repros.reduce.warnings import strict_flags
 from cuda_repros.system.processes import in_parallel
+from cuda_repros.toolchain import clang
 from cuda_repros.triage.plain_cxx import objections
 from cuda_repros.triage.trial import COMPILE_SECONDS, SOURCE, Trial, build_only, gist
 
-_FRONT_END_ERROR = re.compile(r"^\S.*\(\d+\): (error\b.*)", re.MULTILINE)
+# As NVIDIA's front end, ptxas and clang point at a line.
+_SOURCE_ERROR = re.compile(r"^\S.*(?:\(\d+\):|, line \d+;) (error\b.*)", re.MULTILINE)
+_CLANGS_ERROR = re.compile(r"^\S.*:\d+:\d+: (error\b.*)", re.MULTILINE)
 
 
 class BuildOracle(Oracle):
@@ -35,15 +33,20 @@ class BuildOracle(Oracle):
         self._cpu_seconds = min(int(patience), COMPILE_SECONDS) if hangs else COMPILE_SECONDS
         self._build = functools.lru_cache(self._build_afresh)
         self._shortcut, self._strict = self._cheapest_way(text)
-        self._lean = LeanRuntime(SLIM_RUNTIME, WITHOUT_MATH)
+        self._lean = LeanRuntime(sides.bad.compiler, runs=False)
         # What gets past the front end is valid, so only its errors need a witness every time.
-        self._doubtful = failure.stage in ("preprocessor", "front-end")
-        self._asks_host = not sides.good and failure.stage in ("front-end", "host-compiler")
+        self._doubtful = failure.stage in ("preprocessor", "front-end", clang.FRONT_END)
+        self._asks_host = (
+            not sides.good
+            and sides.bad.compiler.name == NVCC
+            and failure.stage in ("front-end", "host-compiler")
+        )
 
     def _cheapest_way(self, text: str) -> tuple[Builder, tuple[str, ...]]:
-        for shortcut in (*shortcuts_for(self._bad.trial.stage), build_only):
+        compiler = self._bad.compiler
+        for shortcut in (*shortcuts_for(compiler, self._bad.trial.stage), build_only):
             build = functools.partial(self._build, shortcut, self._bad, text)
-            strict = strict_flags(build, self._fails_alike)
+            strict = strict_flags(compiler, build, self._fails_alike)
             if self._fails_alike(build(strict)):
                 break
         return shortcut, strict
@@ -87,4 +90,5 @@ class BuildOracle(Oracle):
 
 
 def _errors(trial: Trial) -> set[str]:
-    return set(map(gist, _FRONT_END_ERROR.findall(trial.output)))
+    pattern = _CLANGS_ERROR if trial.stage == clang.FRONT_END else _SOURCE_ERROR
+    return set(map(gist, pattern.findall(trial.output)))

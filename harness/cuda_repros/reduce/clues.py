@@ -13,7 +13,7 @@ _WARNING = re.compile(r"^\S.*\bwarning\b.*(?:\n .*)*", re.MULTILINE)
 _LINE = re.compile(rf"{re.escape(SOURCE)}[(:](\d+)|\bline (\d+)(?: of {re.escape(SOURCE)}|\))")
 INCLUDE = re.compile(r"^[ \t]*#\s*include\b.*", re.MULTILINE)
 _MANGLED = re.compile(r"\b_Z\w+")
-_LACKS = re.compile(r"(?:identifier \"|has no member \"|error: '|std::)(\w+)")
+_LACKS = re.compile(r"(?:identifier [\"']|has no member \"|(?:error:|named?) '|std::)(\w+)")
 
 
 def blamed_tokens(outline: Outline, messages: str) -> set[int]:

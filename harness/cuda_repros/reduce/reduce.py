@@ -17,6 +17,9 @@ from cuda_repros.reduce.build_oracle import BuildOracle
 from cuda_repros.reduce.extraction.extract import NotExtractedError, extract
 from cuda_repros.reduce.layout import find_formatter, tidy
 from cuda_repros.reduce.output import Output
+from cuda_repros.reduce.passes import Passes
+from cuda_repros.reduce.ptx.schedule import PtxSchedule
+from cuda_repros.reduce.ptx.statements import laid_out
 from cuda_repros.reduce.run_oracle import RunOracle
 from cuda_repros.reduce.schedule import Schedule
 from cuda_repros.reduce.search import DriftedError, Search, size_of
@@ -69,6 +72,7 @@ class _OutOfTime(BaseException):
 class Reducer:
     def __init__(self, request: ReduceRequest) -> None:
         self._request, self._subject = request, request.subject.flattened
+        self._is_ptx = self._subject.language == "ptx"
         self._jobs = request.jobs or default_jobs()
         self._started = time.monotonic()
         lines = self._subject.text.count("\n")
@@ -95,12 +99,16 @@ class Reducer:
         with self._deadline():
             self._search = self._prepare()
         if search := self._search:
-            is_program = self._result.stage == RUN
             # The last steps need time to be confirmed.
             with self._deadline(reserve=1.5 * search.check_seconds):
-                Schedule(search, is_program, self._announce, self._result.notes).run()
+                self._schedule(search).run()
             with self._deadline(), contextlib.suppress(DriftedError):
                 search.confirm()
+
+    def _schedule(self, search: Search) -> Passes:
+        if self._is_ptx:
+            return PtxSchedule(search, self._announce)
+        return Schedule(search, self._result.stage == RUN, self._announce, self._result.notes)
 
     @contextlib.contextmanager
     def _deadline(self, reserve: float = 0.0) -> Iterator[None]:
@@ -138,7 +146,7 @@ class Reducer:
                 "No toolkit or flag avoids the failure, so only its message was held. Check that "
                 "the reduced code is still right, or name a good configuration with --control."
             )
-        if not find_formatter():
+        if not (self._is_ptx or find_formatter()):
             result.notes.append("clang-format is not installed, so the layout is the input's.")
         if earlier is None:
             return self._best_search(without_comments(self._subject.text), sides)
@@ -189,7 +197,7 @@ class Reducer:
         )
         result.notes += (note for note in oracle.notes if note not in result.notes)
         publish = functools.partial(self._publish, replays=sides.replays)
-        search = Search(oracle, self._jobs, tidy, publish)
+        search = Search(oracle, self._jobs, laid_out if self._is_ptx else tidy, publish)
         setting_up = time.monotonic() - started
         if not search.start_from(text, confirmed=not (result.resumed or sides.replays)):
             raise UserError("the failure did not show again")

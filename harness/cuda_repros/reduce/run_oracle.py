@@ -9,13 +9,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 from msgspec.structs import replace
 
+from cuda_repros.model.compilers import NVCC
 from cuda_repros.model.flags import links_device_code
 from cuda_repros.model.results import Execution
 from cuda_repros.reduce.loops import OVERRAN, loop_seconds, with_bounded_loops
 from cuda_repros.reduce.search import Oracle
-from cuda_repros.reduce.shortcuts import WITHOUT_MATH, LeanRuntime, stop_at
+from cuda_repros.reduce.shortcuts import LeanRuntime, stop_at
 from cuda_repros.reduce.sides import Side, Sides
-from cuda_repros.reduce.warnings import STRICT_FLAGS, strict_flags
+from cuda_repros.reduce.warnings import all_strict_flags, strict_flags
 from cuda_repros.source.tokens import words_in
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.processes import in_parallel
@@ -50,14 +51,15 @@ class RunOracle(Oracle):
         self._telltale = next(iter(wrong), None)
         self._deadline = min(timeout, 3 + (4 + jobs) * usual.seconds)
         self._loop_seconds = loop_seconds(self._guarded.trial) if sides.bad.trial.used_gpu else 0.0
-        self._strict: Sequence[str] = STRICT_FLAGS
+        self._strict: Sequence[str] = all_strict_flags(self._guarded.compiler)
         self._host_flags: Sequence[str] = sanitizers.host_flags(self._guarded.compiler)
         self._spare_cores = threading.Semaphore(jobs // 4)
         flags = (*sides.bad.subject.flags, *self._guarded.subject.flags)
-        self._shortcut = () if links_device_code(flags) else ("--no-device-link",)
+        needless_link = ("--no-device-link",) if sides.bad.compiler.name == NVCC else ()
+        self._shortcut = () if links_device_code(flags) else needless_link
         self._one_queue = sanitizers.one_queue(sides.bad.subject)
         self._fails_cleanly = False
-        self._lean = LeanRuntime(WITHOUT_MATH)
+        self._lean = LeanRuntime(sides.bad.compiler, runs=True)
         self._original = words_in(text)
         self._checks = self._calibrate(text)
 
@@ -131,6 +133,7 @@ class RunOracle(Oracle):
         side, run = self._guarded, self._guarded_run(text, self._timeout)
         if run is None:
             self._strict = strict_flags(
+                side.compiler,
                 lambda flags: build_only(side.holding(text, *flags), side.compiler),
                 lambda trial: trial.outcome == "pass",
             )

@@ -5,8 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from cuda_repros.model import flags as nvcc
+from cuda_repros.model.compilers import CLANG, NVCC, PTXAS, family_of
 from cuda_repros.reduce.clues import Obstacle
 from cuda_repros.system.files import scratch_folder
+from cuda_repros.toolchain import clang
 from cuda_repros.toolchain.compiler import Compiler
 from cuda_repros.triage.subject import Subject, read_source
 from cuda_repros.triage.trial import SOURCE, Trial, build_only, building, judge_build, unbuilt
@@ -20,14 +22,21 @@ def _in_place_of_the_runtime(header: str, left_out: str) -> tuple[str, ...]:
     return ("-D__CUDA_RUNTIME_H__", "-Xcompiler", f"-D{left_out}", "-include", path)
 
 
-SLIM_RUNTIME = _in_place_of_the_runtime("slim_runtime.h", "__COMMON_FUNCTIONS_H__")
-WITHOUT_MATH = _in_place_of_the_runtime("runtime_without_math.h", "__MATH_FUNCTIONS_H__")
+_SLIM_RUNTIME = _in_place_of_the_runtime("slim_runtime.h", "__COMMON_FUNCTIONS_H__")
+_WITHOUT_MATH = _in_place_of_the_runtime("runtime_without_math.h", "__MATH_FUNCTIONS_H__")
+_SLIM_FOR_CLANG = ("-nocudainc", "-include", str(Path(__file__).with_name("slim_for_clang.h")))
+_LEANEST_FIRST = {
+    (NVCC, False): (_SLIM_RUNTIME, _WITHOUT_MATH),
+    (NVCC, True): (_WITHOUT_MATH,),
+    (CLANG, False): (_SLIM_FOR_CLANG,),
+}
 
 
 class LeanRuntime:
     """The flags of the leanest stand-in for cuda_runtime.h under which the test has held."""
 
-    def __init__(self, *leanest_first: tuple[str, ...]) -> None:
+    def __init__(self, compiler: Compiler, *, runs: bool) -> None:
+        leanest_first = _LEANEST_FIRST.get((family_of(compiler.name), runs), ())
         self.flags: tuple[str, ...] = ()
         self._untaken: dict[tuple[str, ...], Obstacle | None] = dict.fromkeys(leanest_first)
 
@@ -50,12 +59,16 @@ _PHASES = {
     "nvvm": ("-ptx", "-c"),
     "ptxas": ("-cubin", "-c"),
     "host-compiler": ("-c",),
+    clang.FRONT_END: ("-ptx", "-c"),
+    clang.BACK_END: ("-ptx", "-c"),
 }
 
 
-def shortcuts_for(stage: str) -> list[Builder]:
+def shortcuts_for(compiler: Compiler, stage: str) -> list[Builder]:
     """Cheapest first."""
-    if stage == "nvlink":
+    if compiler.name == PTXAS:
+        return []
+    if stage == "nvlink" and compiler.name == NVCC:
         return [_link_device_code]
     return [functools.partial(stop_at, phase) for phase in _PHASES.get(stage, ())]
 
