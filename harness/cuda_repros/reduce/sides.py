@@ -28,7 +28,8 @@ class Side:
         return dataclasses.replace(self.subject, text=text, flags=flags)
 
     def __str__(self) -> str:
-        return f"nvcc {self.compiler.toolkit.version} {shlex.join(self.subject.flags)}"
+        host = ("-ccbin", self.subject.host) if self.subject.host else ()
+        return f"{self.compiler.title} {shlex.join((*host, *self.subject.flags))}"
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ def find_sides(
             good = Side(source.compiler(configuration.version), subject, trial)
             return Sides(bad, good, frozenset(row for row, _ in expected.varying))
         if named:
-            said = f"nvcc {configuration.version} {shlex.join(configuration.flags)}"
+            said = f"{subject.compiler} {configuration.version} {shlex.join(configuration.flags)}"
             hint = f". {CONFINED}" if trial.execution and trial.execution.status else ""
             raise UserError(f"{said} is no good configuration: {trial.signature}{hint}")
     if failure.never_ended:
@@ -118,7 +119,8 @@ def _newest_failure(bench: LiveBench, right_output: str | None) -> tuple[str, Tr
         raise UserError(f"{bench.subject.path} was {reason}; reduce it where the GPU is")
     raise UserError(
         f"{bench.subject.path} fails nowhere, so there is nothing to reduce "
-        f"(tried nvcc {', '.join(bench.versions)} with {shlex.join(bench.subject.flags)})"
+        f"(tried {bench.subject.compiler} {', '.join(bench.versions)} "
+        f"with {shlex.join(bench.subject.flags)})"
     )
 
 

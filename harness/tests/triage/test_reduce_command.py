@@ -68,6 +68,55 @@ def test_an_interrupted_reduction_resumes_and_ends_on_the_same_bug(source, tmp_p
         assert "bit-field in union" in build_only(bench.subject, bench.compiler(NEW)).signature
 
 
+CRASHING_PTX = """\
+.version 8.0
+.target sm_90
+.address_size 64
+.file 1 "cap.py"
+.visible .entry idle() { ret; }
+.func cap(.param .b64 p) {
+  .reg .b64 a; .reg .b16 x, hi, lo; .reg .pred more;
+  .loc 1 2 3
+  ld.param.b64 a, [p];
+  mov.b16 hi, 0x4080; mov.b16 lo, 0x4000;
+again:
+  ld.global.b16 x, [a];
+  xor.b16 x, x, 1;
+  min.bf16 x, x, hi;  // ptxas 12.6 crashes on these two
+  min.bf16 x, x, lo;
+  st.global.b16 [a], x;
+  add.u64 a, a, 2; setp.ne.u64 more, a, 0; @more bra again;
+  ret;
+}
+.visible .entry run(.param .b64 q) {
+  .reg .b64 a;
+  ld.param.b64 a, [q];
+  { .param .b64 given; st.param.b64 [given], a; call cap, (given); }
+}
+"""
+
+
+def test_ptx_is_reduced_to_the_instructions_that_crash(tmp_path):
+    (tmp_path / "in.ptx").write_bytes(CRASHING_PTX.replace("\n", "\r\n").encode())
+    arguments = ("in.ptx", "-o", "out.ptx", "--toolkit", "12.6.85", "--json")
+    result = json.loads(cli("reduce", *arguments, cwd=tmp_path).stdout)
+    text = (tmp_path / "out.ptx").read_text()
+    assert (result["ended"], result["stage"]) == ("finished", "ptxas")
+    assert result["bad"].startswith("ptxas 12.6.85")
+    assert (text.count("min.bf16"), text.count(".entry")) == (2, 1)
+    assert result["lines"] == text.count("\n") <= 14
+
+
+@pytest.mark.parametrize("compiler", ["nvrtc", "clang"])
+def test_another_compilers_failure_is_reduced(tmp_path, compiler):
+    guilty = '__global__ void guilty(int* x) { *x = twice(3); asm("no.such.instruction;"); }\n'
+    (tmp_path / "app.cu").write_text(f"__device__ int twice(int x) {{ return 2 * x; }}\n{guilty}")
+    arguments = ("app.cu", "-o", "out.cu", "--toolkit", "12.6.85", "--compiler", compiler)
+    result = json.loads(cli("reduce", *arguments, "--json", cwd=tmp_path).stdout)
+    assert (result["stage"], result["bad"].startswith(compiler)) == ("ptxas", True)
+    assert "twice" not in (tmp_path / "out.cu").read_text()
+
+
 def test_the_time_limit_ends_it_even_before_the_first_answer(tmp_path):
     (tmp_path / "app.cu").write_text("#include <unistd.h>\nint main() { pause(); }")
     limits = ["--time-limit", "1", "--timeout", "600"]

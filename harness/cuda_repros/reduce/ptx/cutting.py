@@ -89,7 +89,7 @@ class Sliced(Mended):
         return deletion(self._live(set()) - self._live({at for at in edit if not edit[at]}))
 
     def _live(self, gone: set[int]) -> set[int]:
-        waiting = list(self._ends - gone)
+        waiting = list(self.ends - gone)
         live, seen = set(waiting), set()
         for at in waiting:
             for register in self.reads[at] - seen:
@@ -100,7 +100,7 @@ class Sliced(Mended):
         return live
 
     @functools.cached_property
-    def _ends(self) -> set[int]:
+    def ends(self) -> set[int]:
         """Those with an effect, and those whose result was never read."""
         return {
             at

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from cuda_repros.reduce.draft import Edit, deletion
-from cuda_repros.reduce.ptx.cutting import Mended, bits_of
+from cuda_repros.reduce.ptx.cutting import Mended, Sliced, bits_of
 from cuda_repros.reduce.ptx.module import Header, Module, Register
 from cuda_repros.reduce.ptx.statements import NAME, Instruction, instruction_of, split_list
 
@@ -66,6 +66,10 @@ def _code(module: Mended) -> set[int]:
         at for at in module.reads if module.words[at - 1].startswith("ld.global.b32 %word")
     }
     return set(module.reads) - module.loads - module.stores - makes_flag - ends
+
+
+def effects(module: Sliced) -> Iterator[Edit]:
+    return _each(_code(module) & module.ends)
 
 
 def blocks(module: Mended) -> Iterator[Edit]:

@@ -21,6 +21,10 @@ class PtxSchedule(Passes):
     def run(self) -> None:
         self._halve("debug information", edits.debug_information, Module)
         self._halve("functions", edits.definitions, edits.Linked)
+        # Whole chains go first: after a cut, a crash may come to hang on the pressure on registers.
+        self._halve("effects", edits.effects, Sliced)
+        self._halve("slices", edits.instructions, Sliced)
+        self._halve("declarations", edits.unused, Module)
         self._halve("blocks", edits.blocks, Cut)
         self._until_stuck()
         self._search.refused.clear()
