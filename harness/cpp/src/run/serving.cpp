@@ -38,6 +38,7 @@ class LastingWorker {
   Message observe(const std::string& replay) {
     if (problem_) return {"problem", *problem_};
     const fs::path file = folder_.path() / "replay";
+    fs::remove(file);
     Descriptor::create(file).write(replay);
     feed_.write(file.string() + '\n');
     return await_cell(*child_, decode_replay(replay).cell);
