@@ -90,7 +90,9 @@ def sweep(
                 result = write_sweep_pack(bench, pack)
             else:
                 further = list(map(bench.with_host, hosts))
-                result = sweep_bench(bench, right_output, catalogues, further, exact=exact)
+                result = sweep_bench(
+                    bench, right_output, catalogues, further, exact=exact, installs_hosts=True
+                )
     if json:
         options.print_json(result)
     else:

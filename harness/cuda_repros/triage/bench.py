@@ -7,8 +7,7 @@ import dataclasses
 import shlex
 import threading
 from collections.abc import Callable, Hashable, Sequence
-from concurrent.futures import Future
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from cuda_repros.model.architectures import Architecture
 from cuda_repros.model.compilers import PTXAS
@@ -17,17 +16,18 @@ from cuda_repros.model.pack import Cell
 from cuda_repros.model.results import Execution
 from cuda_repros.model.versions import parse_version
 from cuda_repros.system.errors import UserError
+from cuda_repros.system.once import Answers
 from cuda_repros.system.processes import default_jobs, in_parallel, workers
 from cuda_repros.system.progress import with_progress
 from cuda_repros.toolchain.choosing import open_compiler, resolve_release
 from cuda_repros.toolchain.compiler import Compiler
 from cuda_repros.toolchain.driver_jit import DriverJit
 from cuda_repros.toolchain.hosts import NO_HOST
+from cuda_repros.triage import controls, sanitizers
 from cuda_repros.triage.findings import JIT
-from cuda_repros.triage.lineup import choose_releases, further_hosts, jit_for
-from cuda_repros.triage.sanitizers import first_finding, host_sanitizer_finding, sanitized_runs
+from cuda_repros.triage.lineup import choose_releases, jit_for
 from cuda_repros.triage.subject import Subject
-from cuda_repros.triage.targets import gpu_target, with_target
+from cuda_repros.triage.targets import gpu_target, this_machine, with_target
 from cuda_repros.triage.trial import (
     DEFAULT_SECONDS,
     Build,
@@ -37,6 +37,7 @@ from cuda_repros.triage.trial import (
     observe_canary,
     unbuilt,
 )
+from cuda_repros.triage.turns import Turns
 
 REPEATS = 3
 _JOBS_TO_SPARE = 8
@@ -76,12 +77,12 @@ class Bench(abc.ABC):
     def host_of(self, version: str) -> str:
         return ""
 
-    def other_hosts(self, version: str) -> Sequence["Bench"]:
-        """The same bench with each other host compiler that is at hand."""
-        return ()
-
     def ahead(self, ask: Callable[[Configuration], object], configuration: Configuration) -> None:
         """Says what is likely to be asked, so that idle cores can start on it."""
+        return
+
+    def prepare(self, configuration: Configuration) -> None:
+        """As `ahead`, and only the build."""
         return
 
     def trials(
@@ -116,13 +117,16 @@ class LiveBench(Bench, contextlib.ExitStack):
         self.has_jit = isinstance(self._jit, DriverJit)
         if self._jit and not self.has_jit:
             self.notes = [f"The driver's JIT was not tried: {self._jit}."]
-        self._answers: dict[Hashable, Future[Any]] = {}
-        self._no_driver: Trial | None = None
+        self._answers = Answers()
+        gpus = this_machine().gpus if subject.is_program else []
+        is_exclusive = any(gpu.compute_mode == "exclusive" and not gpu.mps for gpu in gpus)
+        self._turns = Turns(one_at_a_time=is_exclusive)
         self._folders = self.enter_context(contextlib.ExitStack())
         self._slots = threading.Semaphore(jobs or default_jobs())
         self._spare = None
-        if (jobs or default_jobs()) >= _JOBS_TO_SPARE:
-            self._spare = self.enter_context(workers(jobs))
+        if (jobs or default_jobs()) >= _JOBS_TO_SPARE and not is_exclusive:
+            # Most of its threads wait for a build or a run.
+            self._spare = self.enter_context(workers(4 * (jobs or default_jobs())))
             self.callback(self._spare.shutdown, wait=False, cancel_futures=True)
 
     def with_host(self, host: str) -> "LiveBench":
@@ -141,20 +145,28 @@ class LiveBench(Bench, contextlib.ExitStack):
         self.versions[:] = sorted({*self.versions, version}, key=parse_version)
 
     def _once(self, question: Hashable, answer: Callable[[], T]) -> T:
-        """A second thread with the same question waits for the first."""
-        mine: Future[T] = Future()
-        known: Future[T] = self._answers.setdefault((self.subject.host, question), mine)
-        if known is mine:
-            try:
-                mine.set_result(answer())
-            except BaseException as error:
-                mine.set_exception(error)
-        return known.result()
+        return self._answers.to((self.subject.host, question), answer)
+
+    def expect_a_failure(self) -> None:
+        """While the first program is built, idle cores build what would explain its failure."""
+        if not self.subject.is_program or len(self.versions) > 2 or not this_machine().gpus:
+            return
+        version, flags = self.versions[-1], self.subject.flags
+        changes = controls.controls_for_a_run(self.subject, self.target, on_gpu=True)
+        debug = Configuration(version, controls.DEBUG.applied_to(flags))
+        self.prepare(Configuration(version, flags))
+        self.ahead(self._build_for_host_sanitizers, debug)
+        for change in (*changes, controls.without_tuning(flags)):
+            self.prepare(Configuration(version, change.applied_to(flags)))
+        self.ahead(lambda one: self._tool_command("memcheck", one), debug)
 
     def ahead(self, ask: Callable[[Configuration], object], configuration: Configuration) -> None:
         if self._spare:
             with contextlib.suppress(RuntimeError):  # The bench is closing.
                 self._spare.submit(ask, configuration)
+
+    def prepare(self, configuration: Configuration) -> None:
+        self.ahead(self._build, configuration)
 
     def compiler(self, version: str) -> Compiler:
         if version == JIT and isinstance(self._jit, DriverJit):
@@ -168,10 +180,6 @@ class LiveBench(Bench, contextlib.ExitStack):
         except UserError:
             return self.subject.host
         return "" if host is NO_HOST else host.name
-
-    def other_hosts(self, version: str) -> list["LiveBench"]:
-        wishes = further_hosts(self.compiler(version), at_hand=True)
-        return list(map(self.with_host, wishes))
 
     def trial(self, configuration: Configuration) -> Trial:
         return self._once(("trial", configuration), lambda: self._try(configuration))
@@ -190,19 +198,26 @@ class LiveBench(Bench, contextlib.ExitStack):
             compiler = self.compiler(configuration.version)
         except UserError as error:
             return unbuilt(str(error))
-        if self.target and self.subject.is_program and configuration.flags == self.subject.flags:
+        is_own = configuration.flags == self.subject.flags
+        if is_own and self.subject.is_program and this_machine().gpus:
             self.ahead(lambda _: observe_canary(gpu_canary(self.subject), compiler), configuration)
         build = self._build(configuration)
-        if self._no_driver and build.can_run:
-            return self._no_driver
-        trial = build.tried(self.seconds)
-        if trial.execution and trial.execution.driver == "missing":
-            self._no_driver = trial
-        return trial
+        if not build.can_run:
+            return build.trial
+        # The run that decides a toolkit's row is left as the user would start it.
+        run = self._run(build, self.seconds, quickly=not is_own)
+        with self._turns.for_a_moment():
+            return build.judged(run)
+
+    def _run(self, build: Build, seconds: float, *launcher: str, quickly: bool = True) -> Execution:
+        queue = sanitizers.one_queue(self.subject) if quickly else ()
+        return self._turns.run(lambda: build.run(seconds, *queue, *launcher))
 
     def repeats(self, configuration: Configuration) -> list[Execution]:
         def repeat() -> list[Execution]:
-            return [self._build(configuration).run(self.seconds) for _ in range(REPEATS)]
+            builds = [self._build(configuration)] * REPEATS
+            runs = in_parallel(lambda build: self._run(build, self.seconds), builds, self.jobs)
+            return [run for _, run in runs]
 
         return self._once(("repeats", configuration), repeat)
 
@@ -213,19 +228,36 @@ class LiveBench(Bench, contextlib.ExitStack):
             return on_host
         return self._sanitize_on_gpu(configuration)
 
+    def _build_for_host_sanitizers(self, configuration: Configuration) -> Build:
+        checks = sanitizers.host_flags(self.compiler(configuration.version))
+        return self._build(configuration._replace(flags=(*configuration.flags, *checks)))
+
     def _sanitize_on_host(self, configuration: Configuration) -> str | None:
         def check() -> str | None:
-            subject = self.subject.with_flags(configuration.flags)
-            with self._slots:
-                compiler = self.compiler(configuration.version)
-                return host_sanitizer_finding(subject, compiler, self.seconds)
+            build = self._build_for_host_sanitizers(configuration)
+            if not build.can_run:
+                return None
+            slowly = sanitizers.SLOWDOWN * self.seconds
+            run = self._run(build, slowly, *sanitizers.HOST_ENVIRONMENT)
+            return sanitizers.read_host_finding(run)
 
         return self._once(("host's sanitizers", configuration), check)
 
+    def _tool_command(self, tool: str, configuration: Configuration) -> tuple[str, ...]:
+        subject = self.subject.with_flags(configuration.flags)
+        return sanitizers.tool_command(tool, subject, self.compiler(configuration.version))
+
     def _sanitize_on_gpu(self, configuration: Configuration) -> str | None:
+        def under(command: tuple[str, ...]) -> Execution:
+            slowly = sanitizers.SLOWDOWN * self.seconds
+            return self._run(self._build(configuration), slowly, *command)
+
         def check() -> str | None:
             if not self.trial(configuration).used_gpu:
                 return None
-            return first_finding(sanitized_runs(self._build(configuration), self.seconds))
+            tools = sanitizers.tools_for(self.subject)
+            commands = [c for tool in tools if (c := self._tool_command(tool, configuration))]
+            runs = dict(in_parallel(under, commands, self.jobs))
+            return sanitizers.first_finding(runs[command] for command in commands)
 
         return self._once(("compute-sanitizer", configuration), check)

@@ -72,6 +72,14 @@ def fails_with_any_file(compiler: Compiler, subject: Subject, failure: Trial) ->
     return "A trivial file fails in the same way, so nothing in this one causes it."
 
 
+def involves_the_host(subject: Subject, failure: Trial) -> bool:
+    """It is the host compiler that fails, or one of its headers or the C library's."""
+    place = first_place(failure.output)
+    is_foreign = place and Path(place[0]) not in (subject.path, *subject.headers)
+    in_host_header = place and is_foreign and re.search(r"/(gcc|c\+\+|clang|bits)/", place[0])
+    return failure.stage == "host-compiler" or bool(in_host_header)
+
+
 def ask_the_host(subject: Subject, compiler: Compiler, failure: Trial, result: Sweep) -> None:
     """Adds the host compiler's opinion of the line that was rejected."""
     if subject.compiler != NVCC:

@@ -60,10 +60,8 @@ def controls_for(failure: Trial, subject: Subject, target: Architecture | None) 
     flags = subject.flags
     whole_program = _replacing(flags, _SEPARATE)
     if failure.stage == RUN:
-        device = [*_by_ptxas(flags, target), *_PTXAS_LEVELS, NO_CONTRACTION, DEBUG]
-        plain = _without_optimiser(flags, subject.compiler)
-        found = [*(device if failure.used_gpu else ()), plain, whole_program]
-    elif failure.stage == DRIVER_JIT:
+        return controls_for_a_run(subject, target, on_gpu=failure.used_gpu)
+    if failure.stage == DRIVER_JIT:
         found = list(_PTXAS_LEVELS)
     elif failure.stage in ("ptxas", "nvvm", "nvlink", NVRTC, NVJITLINK, BACK_END):
         levels = _PTXAS_LEVELS if failure.stage in ("ptxas", NVJITLINK) else ()
@@ -77,6 +75,25 @@ def controls_for(failure: Trial, subject: Subject, target: Architecture | None) 
         if subject.compiler == NVCC:
             found.append(Control(("--expt-relaxed-constexpr",)))
     return [control for control in found if _changes(control, flags)]
+
+
+def controls_for_a_run(
+    subject: Subject, target: Architecture | None, *, on_gpu: bool
+) -> list[Control]:
+    flags = subject.flags
+    device = [*_by_ptxas(flags, target), *_PTXAS_LEVELS, NO_CONTRACTION, DEBUG] if on_gpu else []
+    found = [*device, _without_optimiser(flags, subject.compiler), _replacing(flags, _SEPARATE)]
+    return [control for control in found if _changes(control, flags)]
+
+
+def without_tuning(flags: Sequence[str]) -> Control:
+    """What is left is what a build usually cannot do without: paths and the architecture."""
+    tuning = (
+        option
+        for option in droppable(flags)
+        if not nvcc.names_path(option) and nvcc.name_of(option) not in nvcc.ARCHITECTURE
+    )
+    return Control(drop=nvcc.words_of(tuning))
 
 
 def _changes(control: Control, flags: Sequence[str]) -> bool:

@@ -21,8 +21,11 @@ _AFTER_THE_HOST = ("ptxas", "nvlink", "driver-jit")
 
 
 class Diagnosis:
-    def __init__(self, bench: Bench, surveys: Mapping[Bench, Survey], result: Sweep) -> None:
-        self._bench, self._surveys, self._result = bench, surveys, result
+    def __init__(
+        self, bench: Bench, surveys: Mapping[Bench, Survey], result: Sweep, *, installs: bool
+    ) -> None:
+        """`installs`: it may download a host compiler to compare with."""
+        self._bench, self._surveys, self._result, self._installs = bench, surveys, result, installs
         self._found = surveys[bench]
         self._version, self._flags = self._found.failing[-1], bench.subject.flags
         self._failure = self._found.trials[self._version]
@@ -62,7 +65,7 @@ class Diagnosis:
 
     def _look_ahead(self) -> None:
         bench, flags = self._bench, self._flags
-        for change in (*self._changes, _without_tuning(flags)):
+        for change in (*self._changes, controls.without_tuning(flags)):
             bench.ahead(bench.trial, self._with(change.applied_to(flags)))
         if self._failure.stage == RUN and not self._failure.never_ended:
             bench.ahead(bench.repeats, self._with(flags))
@@ -98,7 +101,7 @@ class Diagnosis:
     def _fewest_flags(self) -> tuple[str, ...]:
         """Tries each flag's absence at once, and goes one by one only where they interact."""
         flags = self._flags
-        flags = self._first_to_fail_alike(_without_tuning(flags).applied_to(flags), flags)
+        flags = self._first_to_fail_alike(controls.without_tuning(flags).applied_to(flags), flags)
         while True:
             options = controls.droppable(flags)
             trials = self._tried(_dropping(flags, [option]) for option in options)
@@ -129,24 +132,35 @@ class Diagnosis:
         trials = self._tried(control.applied_to(self._flags) for control in asked)
         return [c for c, trial in zip(asked, trials, strict=True) if self._is_right(trial)]
 
-    def _vary_hosts(self, *, may_matter: bool) -> None:
+    def _vary_hosts(self, *, may_matter: bool, likely: bool = False) -> None:
         """Those that the user named or else, if they may matter, all on this machine."""
-        version, bad = self._version, self._with(self._flags)
-        tried = {bench: found.trials[version] for bench, found in self._surveys.items()}
-        if may_matter and len(tried) == 1:
-            others = self._bench.other_hosts(version)
-            found = dict(in_parallel(lambda other: other.trial(bad), others, self._bench.jobs))
-            tried |= {o: self._judged(found[o]) for o in others if found[o].outcome != "skipped"}
-        if len(tried) > 1:
-            rows = (ToolkitOutcome.of(version, t, one.host_of(version)) for one, t in tried.items())
-            self._result.hosts = list(rows)
-        if may_matter and isinstance(self._bench, LiveBench) and len(self._surveys) == 1:
-            absent = further_hosts(self._bench.compiler(version), at_hand=False)
+        bench, version = self._bench, self._version
+        if len(self._surveys) > 1:
+            self._add_hosts((one, found.trials[version]) for one, found in self._surveys.items())
+        elif may_matter and isinstance(bench, LiveBench):
+            compiler = bench.compiler(version)
+            self._try_hosts(bench, further_hosts(compiler, at_hand=True))
+            absent = further_hosts(compiler, at_hand=False)
+            unlike = [name for name in absent if not name.startswith(compiler.host.family)][:1]
+            if likely and self._installs and not self._another_host_passes:
+                self._try_hosts(bench, unlike)
+                absent = further_hosts(compiler, at_hand=False)
             if absent and not self._another_host_passes:
                 options = " ".join(f"--host {name}" for name in (self._result.host, *absent))
-                self._result.notes.append(
-                    f"To download and try more host compilers, add: {options}"
-                )
+                self._result.notes.append(f"To download more host compilers, add: {options}")
+
+    def _try_hosts(self, bench: LiveBench, wishes: Sequence[str]) -> None:
+        others, bad = list(map(bench.with_host, wishes)), self._with(self._flags)
+        found = dict(in_parallel(lambda other: other.trial(bad), others, bench.jobs))
+        answers = {o: self._judged(found[o]) for o in others if found[o].outcome != "skipped"}
+        if answers and not self._result.hosts:
+            self._add_hosts([(bench, self._failure)])
+        self._add_hosts(answers.items())
+
+    def _add_hosts(self, trials: Iterable[tuple[Bench, Trial]]) -> None:
+        for bench, trial in trials:
+            row = ToolkitOutcome.of(self._version, trial, bench.host_of(self._version))
+            self._result.hosts.append(row)
 
     @property
     def _another_host_passes(self) -> bool:
@@ -209,11 +223,14 @@ class Diagnosis:
             compiler = bench.compiler(self._version)
             if clash := blame.fails_with_any_file(compiler, bench.subject, failure):
                 result.notes.append(clash)
-                self._vary_hosts(may_matter=True)
+                self._vary_hosts(may_matter=True, likely=True)
                 return
             blame.ask_the_host(bench.subject, compiler, failure, result)
         by_optimiser = failure.stage in _AFTER_THE_HOST or controls.DEBUG in result.avoided_by
-        self._vary_hosts(may_matter=not by_optimiser and not result.own_fault)
+        self._vary_hosts(
+            may_matter=not by_optimiser and not result.own_fault,
+            likely=blame.involves_the_host(bench.subject, failure),
+        )
         is_avoidable = self._passing_configuration() or self._another_host_passes
         if not (is_avoidable or result.own_fault) and blame.may_be_invalid(bench.subject, failure):
             result.notes.append(
@@ -239,15 +256,6 @@ class Diagnosis:
             f"{what} {', '.join(versions)}" for what, versions in found.items() if versions
         ]:
             self._result.notes.append(f"With its .version lowered, it {' and '.join(said)}.")
-
-
-def _without_tuning(flags: Sequence[str]) -> Control:
-    tuning = (
-        option
-        for option in controls.droppable(flags)
-        if not nvcc.names_path(option) and nvcc.name_of(option) not in nvcc.ARCHITECTURE
-    )
-    return Control(drop=nvcc.words_of(tuning))
 
 
 def _dropping(flags: tuple[str, ...], options: Iterable[nvcc.Option]) -> tuple[str, ...]:

@@ -1,14 +1,14 @@
 """Asks compute-sanitizer, and the host compiler's sanitizers, whether a program is at fault."""
 
-import functools
 import re
 from collections.abc import Iterable, Iterator
 
 from cuda_repros.engine.tools import find_tools
 from cuda_repros.model.results import Execution
+from cuda_repros.system.once import once
 from cuda_repros.toolchain.compiler import Compiler
 from cuda_repros.triage.subject import Subject
-from cuda_repros.triage.trial import CANARY_SECONDS, Build, building, gpu_canary
+from cuda_repros.triage.trial import CANARY_SECONDS, ONE_QUEUE, Build, building_canary, gpu_canary
 
 PROGRAM = "compute-sanitizer"
 TOOLS = ("memcheck", "initcheck", "racecheck", "synccheck")
@@ -38,15 +38,15 @@ def host_flags(compiler: Compiler) -> tuple[str, ...]:
 
 
 def tools_for(subject: Subject) -> list[str]:
-    text = subject.flattened.text
+    text = subject.code
     library = re.search(r"#\s*include\s*<(cub|thrust|cuda|cooperative_groups)[/.]", text)
     return [tool for tool in TOOLS if library or re.search(_NEEDS.get(tool, ""), text)]
 
 
 def one_queue(subject: Subject) -> tuple[str, ...]:
-    """A command's prefix. A GPU makes contexts one at a time, and these in a third of the time."""
-    has_streams = re.search("Stream|Graph|per-thread", f"{subject.flattened.text} {subject.flags}")
-    return () if has_streams else ("env", "CUDA_DEVICE_MAX_CONNECTIONS=1")
+    """A command's prefix, for a program that cannot tell the difference."""
+    has_streams = re.search("Stream|Graph|per-thread", f"{subject.code} {subject.flags}")
+    return () if has_streams else ONE_QUEUE
 
 
 def read_finding(execution: Execution) -> str | None:
@@ -71,13 +71,13 @@ def first_finding(runs: Iterable[Execution]) -> str | None:
 def sanitized_runs(build: Build, seconds: float) -> Iterator[Execution]:
     """One for each tool that applies; none with no program, or where no sanitizer works."""
     for tool in tools_for(build.subject):
-        if build.can_run and (command := tool_command(tool, build)):
+        if build.can_run and (command := tool_command(tool, build.subject, build.compiler)):
             yield build.run(SLOWDOWN * seconds, *one_queue(build.subject), *command)
 
 
-def tool_command(tool: str, build: Build) -> tuple[str, ...]:
+def tool_command(tool: str, subject: Subject, compiler: Compiler) -> tuple[str, ...]:
     """A command's prefix; empty where no sanitizer works."""
-    sanitizer = _working_sanitizer(gpu_canary(build.subject), build.compiler)
+    sanitizer = _working_sanitizer(gpu_canary(subject), compiler)
     return (sanitizer, *options(tool)) if sanitizer else ()
 
 
@@ -85,12 +85,12 @@ def options(tool: str) -> tuple[str, ...]:
     return "--tool", tool, "--report-api-errors", "no"
 
 
-@functools.cache
+@once
 def _working_sanitizer(canary: Subject, compiler: Compiler) -> str | None:
     """One that cannot work on this machine reports errors in every program."""
-    with building(canary, compiler) as build:
+    with building_canary(canary, compiler) as build:
         for sanitizer in find_tools(PROGRAM, compiler.toolkit) if build.can_run else ():
-            if is_clean(build.run(CANARY_SECONDS, sanitizer)):
+            if is_clean(build.run(CANARY_SECONDS, *ONE_QUEUE, sanitizer)):
                 return sanitizer
     return None
 
@@ -99,15 +99,8 @@ def is_clean(run: Execution) -> bool:
     return run.status == 0 and read_finding(run) == ""
 
 
-def host_sanitizer_finding(subject: Subject, compiler: Compiler, seconds: float) -> str | None:
-    """As `read_finding`, under AddressSanitizer and UndefinedBehaviorSanitizer."""
-    with building(subject.with_flags((*subject.flags, *host_flags(compiler))), compiler) as build:
-        if not build.can_run:
-            return None
-        return read_host_finding(build.run(SLOWDOWN * seconds, *HOST_ENVIRONMENT))
-
-
 def read_host_finding(run: Execution) -> str | None:
+    """As `read_finding`, under AddressSanitizer and UndefinedBehaviorSanitizer."""
     if finding := _HOST_FINDING.search(run.stderr):
         return f"the host's sanitizers: {finding[0]}"
     return None if run.status in (None, 127) or "Sanitizer" in run.stderr else ""

@@ -81,7 +81,9 @@ def _survey(bench: Bench, right_output: str | None) -> Survey:
         raise UserError(f"{bench.subject.path.name} is only built, so it has no output to --expect")
     label = _label(bench) if isinstance(bench, LiveBench) else ""
     if bench.subject.is_program:
-        bench.ahead(bench.trial, unoptimised(bench, bench.versions[-1]))
+        for version in bench.versions:
+            bench.prepare(Configuration(version, bench.subject.flags))
+        bench.prepare(unoptimised(bench, bench.versions[-1]))
         ends = tried([bench.versions[0], bench.versions[-1]], label)
         label = "Trying those between" if label and bench.versions[2:] else ""
         if _is_endless(bench, ends):

@@ -19,8 +19,11 @@ def sweep_bench(
     further_hosts: Sequence[Bench] = (),
     *,
     exact: bool = False,
+    installs_hosts: bool = False,
 ) -> Sweep:
     """`exact` installs the releases that it takes to find both ends of each range."""
+    if isinstance(bench, LiveBench) and not further_hosts:
+        bench.expect_a_failure()
     surveys, notes = survey_hosts([bench, *further_hosts], right_output), []
     if exact and isinstance(newest := _newest_to_fail(surveys), LiveBench):
         notes = narrow_range(newest, surveys[newest])
@@ -28,7 +31,7 @@ def sweep_bench(
     result = tabulate(surveys)
     result.notes += notes
     if newest := _newest_to_fail(surveys):
-        Diagnosis(newest, surveys, result).complete(catalogues)
+        Diagnosis(newest, surveys, result, installs=installs_hosts).complete(catalogues)
     return result
 
 

@@ -1,10 +1,10 @@
 """Tries the user's file under one compiler: builds it and, if it is a program, runs it."""
 
 import contextlib
-import functools
 import os
 import re
 import shlex
+import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +17,8 @@ from cuda_repros.model import flags as nvcc
 from cuda_repros.model.pack import PROGRAM_CELLS, BuildOutcome, Cell, Role
 from cuda_repros.model.results import Execution, Observation
 from cuda_repros.system.files import scratch_folder
-from cuda_repros.toolchain.cache import Step
+from cuda_repros.system.once import once
+from cuda_repros.toolchain.cache import Cache, Step, key_of
 from cuda_repros.toolchain.compiler import Compiler
 from cuda_repros.toolchain.libraries import loader_folders
 from cuda_repros.toolchain.parts import KINDS
@@ -44,6 +45,8 @@ int main() {
 }
 """
 CANARY_SECONDS = 60
+# A command's prefix. A GPU makes contexts one at a time, and these in a third of the time.
+ONE_QUEUE = ("env", "CUDA_DEVICE_MAX_CONNECTIONS=1")
 _OUTCOMES = {"ok": "pass", "pass": "pass", "failed": "fail", "fail": "fail"}
 _MISSING_HEADER = re.compile(r"No such file or directory|file not found|not open source file")
 
@@ -164,9 +167,10 @@ class Build:
 
     def tried(self, seconds: float = DEFAULT_SECONDS) -> Trial:
         """A program passes by its exit status."""
-        if not self.can_run:
-            return self.trial
-        run, canary = self.run(seconds), None
+        return self.judged(self.run(seconds)) if self.can_run else self.trial
+
+    def judged(self, run: Execution) -> Trial:
+        canary = None
         if run.driver == "loaded":
             canary = observe_canary(gpu_canary(self.subject), self.compiler)
         return replace(self.trial, run=judge_execution(run, canary))
@@ -194,12 +198,36 @@ def gpu_canary(subject: Subject) -> Subject:
     return Subject(subject.path, _GPU_CANARY, (*targets, *lto))
 
 
-@functools.cache
-def observe_canary(canary: Subject, compiler: Compiler) -> Observation:
+@once
+def _built_canary(canary: Subject, compiler: Compiler) -> Step:
+    cache = Cache()
+    identity = (compiler.name, compiler.toolkit.fingerprint, compiler.host.fingerprint)
+    if known := cache.find(key := key_of(identity, canary.text, canary.flags)):
+        return known
     with building(canary, compiler) as build:
         if not build.can_run:
+            return Step(build.trial.build)
+        return cache.keep(key, Step(build.trial.build, cache.store(build.program.read_bytes())))
+
+
+@contextlib.contextmanager
+def building_canary(canary: Subject, compiler: Compiler) -> Iterator[Build]:
+    """As `building`, from the cache."""
+    step = _built_canary(canary, compiler)
+    with scratch_folder() as scratch:
+        build = Build(canary, compiler, Path(scratch), Trial(step.outcome))
+        if step.product:
+            shutil.copyfile(Cache().path(step.product), build.program)
+            build.program.chmod(0o700)
+        yield build
+
+
+@once
+def observe_canary(canary: Subject, compiler: Compiler) -> Observation:
+    with building_canary(canary, compiler) as build:
+        if not build.can_run:
             return Observation("skipped", build.trial.signature)
-        return judge_execution(build.run(CANARY_SECONDS))
+        return judge_execution(build.run(CANARY_SECONDS, *ONE_QUEUE))
 
 
 def build_arguments(subject: Subject) -> tuple[str, ...]:

@@ -103,7 +103,7 @@ class _Extractor(contextlib.ExitStack):
         replay, array = suspect.replay, suspect.replay.arrays[suspect.buffer]
         reading = _with_main(text, replay.main(array, suspect.index, None))
         good, bad = self._build(reading, f"a new main cannot launch {replay.kernel}")
-        memcheck = sanitizers.tool_command("memcheck", good)
+        memcheck = sanitizers.tool_command("memcheck", good.subject, good.compiler)
         wrong_line = suspect.wrong_line
 
         def holds(contents: Sequence[bytes]) -> bool:
