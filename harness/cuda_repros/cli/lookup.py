@@ -1,4 +1,4 @@
-"""`list`, `show`, `search` and `advise`."""
+"""`list`, `show` and `search`."""
 
 import sys
 from typing import Annotated
@@ -78,35 +78,3 @@ def show(
         options.print_json(details(history))
     else:
         print(repro_text(history))
-
-
-@app.command()
-def advise(
-    source: Annotated[
-        str,
-        typer.Option("--from", metavar="VERSION", help="Today's toolkit (12.4) or driver (580)."),
-    ],
-    destination: Annotated[str, typer.Option("--to", metavar="VERSION", help="The next one.")],
-    arch: Annotated[
-        str | None, typer.Option(metavar="sm_NN", help="Only for the code of this architecture.")
-    ] = None,
-    only: options.Only = None,
-    catalogue: options.Catalogues = None,
-    json: options.Json = False,
-) -> None:
-    """Name the bugs that another toolkit or driver adds, fixes and keeps, wrong answers first."""
-    from cuda_repros.lookup import advice
-    from cuda_repros.lookup.history import load_history
-    from cuda_repros.model.architectures import parse_architecture
-    from cuda_repros.model.catalogue import load_catalogue
-
-    try:
-        architecture = None if arch is None else parse_architecture(arch)
-    except ValueError as error:
-        raise UserError(f"--arch: {error}") from error
-    histories = list(map(load_history, load_catalogue(catalogue or (), only or ())))
-    given = advice.advise(histories, source, destination, architecture)
-    if json:
-        options.print_json(given)
-    else:
-        print(advice.advice_text(given))

@@ -7,6 +7,7 @@ import sys
 import typer
 
 from cuda_repros.cli import (
+    advise,
     cache,
     cluster,
     expect,
@@ -29,6 +30,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(lookup.app)
+app.add_typer(advise.app)
 app.add_typer(packs.app)
 app.add_typer(report.app)
 app.add_typer(expect.app)

@@ -126,11 +126,14 @@ class History:
     def presence(self, toolkit: Version, arch: str = "") -> Presence:
         """On an architecture, what was interpreted fills in for what was not measured."""
         presence = presence_in(self.architectures[arch].both if arch else self.toolkits, toolkit)
-        needs = [parse_range(shape.requires.toolkit) for shape in self.repro.shapes.values()]
-        absent = all((*toolkit, 1 << 20) < need.start or toolkit >= need.below for need in needs)
-        if absent and not presence.measured:
-            return Presence(False, measured=False)  # The feature is not in that toolkit.
+        if not presence.measured and self.lacks_feature(toolkit):
+            return Presence(False, measured=False)
         return presence
+
+    def lacks_feature(self, toolkit: Version) -> bool:
+        """Whether the repro's code needs what this toolkit does not have."""
+        needs = [parse_range(shape.requires.toolkit) for shape in self.repro.shapes.values()]
+        return all((*toolkit, 1 << 20) < need.start or toolkit >= need.below for need in needs)
 
     def untested(self) -> dict[str, bool | None]:
         """The releases with no measurement, and what is presumed of each."""

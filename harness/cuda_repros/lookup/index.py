@@ -62,7 +62,7 @@ def _entries_in(root: str, folders: dict[str, str]) -> list[Entry]:
 
 def _stamp(paths: Iterable[str]) -> _Stamp:
     """The time of the last change, which unlike the time of modification nobody can set."""
-    stamp = []
+    stamp: _Stamp = []
     for path in paths:
         try:
             found = os.stat(path)  # noqa: PTH116 (a Path costs more than the call)

@@ -8,15 +8,18 @@ from cuda_repros.model.versions import parse_version
 _MACRO = "NVCC_VERSION_NUMBER"
 
 
-def version_guard(toolkits: Timeline, name: str) -> str:
-    """Errs on the safe side: it ends only at versions that were measured passing."""
+def affected_stretches(toolkits: Timeline) -> list[tuple[str, str]]:
+    """Each as the passing versions around it; empty for an open end. That errs on the safe side."""
     runs = [(failed, list(run)) for failed, run in itertools.groupby(toolkits, toolkits.get)]
-    stretches = []
-    for at, (failed, _) in enumerate(runs):
-        if failed:
-            bounds = [f"{_MACRO} > {_number(run[-1])}" for _, run in runs[:at][-1:]]
-            bounds += [f"{_MACRO} < {_number(run[0])}" for _, run in runs[at + 1 : at + 2]]
-            stretches.append(" && ".join(bounds))
+    versions = [[""], *(run for _, run in runs), [""]]
+    return [(versions[at][-1], versions[at + 2][0]) for at, run in enumerate(runs) if run[0]]
+
+
+def version_guard(toolkits: Timeline, name: str) -> str:
+    stretches = [
+        " && ".join(f"{_MACRO} {sign} {number_of(end)}" for sign, end in ends if end)
+        for ends in (zip("><", stretch, strict=True) for stretch in affected_stretches(toolkits))
+    ]
     if not stretches:
         return ""
     body = f"// Work around {name} here.\n#endif"
@@ -30,6 +33,6 @@ def version_guard(toolkits: Timeline, name: str) -> str:
     )
 
 
-def _number(version: str) -> int:
+def number_of(version: str) -> int:
     major, minor, build = (*parse_version(version), 0, 0)[:3]
     return major * 1_000_000 + minor * 1000 + build

@@ -134,8 +134,9 @@ def names(advice, *groups):
 
 def test_advise_sorts_the_bugs_and_puts_wrong_answers_first(ask):
     advice = ask("advise", "--from", "12.4", "--to", "13.0", "--json")
-    assert names(advice, "adds", "fixes", "keeps", "unknown") == [
-        ["late-feature", "new", "a-crash"],
+    assert names(advice, "adds", "new_code", "fixes", "keeps", "unknown") == [
+        ["new", "a-crash"],
+        ["late-feature"],
         ["old"],
         ["always"],
         ["dropped"],
@@ -147,7 +148,7 @@ def test_advise_sorts_the_bugs_and_puts_wrong_answers_first(ask):
 def test_advise_does_not_guess_across_the_edge_of_a_range(ask):
     advice = ask("advise", "--from", "12.3", "--to", "12.5", "--json")
     assert names(advice, "adds", "keeps", "unknown") == [[], ["always", "dropped"], ["old"]]
-    assert "[presumed]" in ask("advise", "--from", "12.3", "--to", "12.5")
+    assert "[presumed]" in ask("advise", "--from", "12.3", "--to", "12.5", "--all")
 
 
 @pytest.mark.parametrize(

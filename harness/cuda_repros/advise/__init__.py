@@ -1,0 +1,1 @@
+"""`advise`: which toolkit to use, for anyone, for a project or for a binary."""
