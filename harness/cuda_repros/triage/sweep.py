@@ -25,8 +25,8 @@ def sweep_bench(
     if isinstance(bench, LiveBench) and not further_hosts:
         bench.expect_a_failure()
     surveys, notes = survey_hosts([bench, *further_hosts], right_output), []
-    if exact and isinstance(newest := _newest_to_fail(surveys), LiveBench):
-        notes = narrow_range(newest, surveys[newest])
+    if exact and isinstance(narrowed := _newest_to_fail(surveys) or bench, LiveBench):
+        notes = narrow_range(narrowed, surveys[narrowed])
         surveys = survey_hosts(list(surveys), right_output)
     result = tabulate(surveys)
     result.notes += notes

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from cuda_repros.model.flags import FlagError
 from cuda_repros.model.ptxas_flags import from_ptxas
+from cuda_repros.toolchain.choosing import open_compiler
 from cuda_repros.toolchain.find import resolve_toolkit
 from cuda_repros.triage import exact, ptx
 from cuda_repros.triage.bench import LiveBench
@@ -84,7 +85,8 @@ def test_the_drivers_jit_gets_ptx_too(source, fake_gpu, driver, target, outcome)
         assert result["avoided_by"] == [PLAIN_PTXAS]
 
 
-def test_the_exact_releases_are_found_by_bisection(source, monkeypatch):
+@pytest.mark.parametrize("at_hand", [[OLD, MIDDLE, NEW], [OLD, NEW]])
+def test_the_exact_releases_are_found_even_between_two_that_pass(source, monkeypatch, at_hand):
     """Each stands for a release that is at hand, under another number."""
     crashing = [f"12.5.{n}" for n in range(9)] + [f"12.7.{n}" for n in range(3)]
     passing = [f"12.3.{n}" for n in range(6)] + [f"12.9.{n}" for n in range(14)]
@@ -96,16 +98,15 @@ def test_the_exact_releases_are_found_by_bisection(source, monkeypatch):
             return wish
 
         def compiler(self, version):
-            twin = MIDDLE if version in crashing else NEW if version in passing else version
-            return super().compiler(twin)
+            return open_compiler("ptxas", MIDDLE if version in (*crashing, MIDDLE) else NEW)
 
     releases = passing[:6] + crashing + passing[6:]
     monkeypatch.setattr(exact, "installable_releases", lambda _: releases)
-    with Stocked(load_subject(source(CRASH, "k.ptx")), [OLD, MIDDLE, NEW]) as bench:
+    with Stocked(load_subject(source(CRASH, "k.ptx")), at_hand) as bench:
         result = sweep_bench(bench, None, (), exact=True)
     assert [(span.first, span.last) for span in result.affected] == [("12.5.0", "12.7.2")]
     assert {"12.3.5", "12.9.0"} <= {row.version for row in result.toolkits}
-    assert len(fetched) <= 9
+    assert len(fetched) <= 11
 
 
 def test_nvrtc_source_is_not_blamed_and_goes_to_nvrtc(source):
