@@ -11,6 +11,7 @@ from cuda_repros.cli import options
 def _shared(
     matrix: options.MatrixName = "quick",
     toolkits: options.Toolkits = None,
+    compilers: options.Compilers = None,
     hosts: options.Hosts = None,
     targets: options.Architectures = None,
     only: options.Only = None,

@@ -10,6 +10,14 @@ Toolkits = Annotated[
     list[str] | None,
     typer.Option("--toolkit", metavar="VERSION|PATH", help="A toolkit to use. Repeats."),
 ]
+Compilers = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--compiler",
+        metavar="NAME",
+        help="nvcc (the default), ptxas, nvrtc, nvjitlink, clang or clang-N. Repeats.",
+    ),
+]
 Hosts = Annotated[
     list[str] | None,
     typer.Option("--host", metavar="gcc-N|PATH", help="A host compiler for nvcc. Repeats."),

@@ -102,8 +102,10 @@ def run(
     architectures = named_to_interpret(request.targets) if by_name else []
     if architectures:
         del wishes["targets"]  # They choose among a pack's.
-    if pack and wishes.keys() & {"matrix", "toolkits", "hosts", "targets", "flags"}:
-        raise UserError("a pack is already built: --pack takes no toolkit, matrix or nvcc flags")
+    if pack and wishes.keys() & {"matrix", "toolkits", "compilers", "hosts", "targets", "flags"}:
+        raise UserError(
+            "a pack is already built: --pack takes no toolkit, compiler, matrix or flags"
+        )
     given = {
         "driver": launch.driver_folder(driver),
         # A pack that is built here has them already.

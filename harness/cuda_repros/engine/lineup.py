@@ -1,20 +1,23 @@
 """Which compilers take part in a build, each seen to work."""
 
 import sys
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import msgspec
 
+from cuda_repros.engine.roster import Entry, nvcc_toolkits
+from cuda_repros.model.compilers import NVCC
 from cuda_repros.model.kinds import KINDS, Axis, Product
 from cuda_repros.model.matrix import DEFAULT, Matrix
 from cuda_repros.model.versions import Version, format_version
 from cuda_repros.system.errors import UserError
+from cuda_repros.toolchain.absent import Absent
 from cuda_repros.toolchain.cache import Cache
+from cuda_repros.toolchain.choosing import open_compiler
 from cuda_repros.toolchain.compiler import Compiler
 from cuda_repros.toolchain.find import toolkit_for_driver
-from cuda_repros.toolchain.hosts import WITH_GLIBC, resolve_host
-from cuda_repros.toolchain.nvcc import Nvcc
+from cuda_repros.toolchain.hosts import NO_HOST, WITH_GLIBC, resolve_host
 from cuda_repros.toolchain.pairing import UnsupportedHostError, catalogue_compiler, supports
 from cuda_repros.toolchain.toolkit import Toolkit
 
@@ -27,41 +30,45 @@ class Lineup:
     compilers: list[Compiler] = field(default_factory=list)
     unusable: dict[Compiler, str] = field(default_factory=dict)  # With the reason.
     axis: Axis | None = None  # They build only the repros that have it.
+    on_call: set[Compiler] = field(default_factory=set)
 
 
 def line_up(
-    toolkits: Sequence[Toolkit], matrix: Matrix, user_flags: Sequence[str], cache: Cache
+    entries: Sequence[Entry], matrix: Matrix, user_flags: Sequence[str], cache: Cache
 ) -> Lineup:
-    """Every pair of toolkit and host compiler."""
     lineup = Lineup(matrix)
-    pairs: dict[tuple[str, str], Compiler] = {}
-    for toolkit in toolkits:
-        for host in matrix.hosts:
-            try:
-                compiler = catalogue_compiler(toolkit, cache, host)
-            except UnsupportedHostError as error:
-                if len(matrix.hosts) == 1:
-                    raise
-                compiler = error.compiler
-                lineup.unusable[compiler] = str(error)
-            else:
-                _prove_flags(compiler, (user_flags, *matrix.custom_flags.values()), cache)
-            twin = pairs.setdefault((toolkit.version, compiler.host.name), compiler)
-            if twin.toolkit.bin != toolkit.bin:
-                raise UserError(f"{twin.toolkit.location} and {toolkit.nvcc} have the same version")
-    lineup.compilers = list(pairs.values())
+    seen: dict[tuple[str, str, str], Compiler] = {}
+    for entry in entries:
+        for compiler, obstacle in _opened(entry, matrix.hosts, cache):
+            release = compiler.toolkit
+            twin = seen.setdefault((compiler.name, release.version, compiler.host.name), compiler)
+            if twin is not compiler:
+                if twin.toolkit.bin != release.bin and not entry.on_call:
+                    raise UserError(
+                        f"{twin.toolkit.location} and {release.location} have the same version"
+                    )
+                continue
+            lineup.compilers.append(compiler)
+            if entry.on_call:
+                lineup.on_call.add(compiler)
+            flag_sets = (user_flags, *matrix.custom_flags.values())
+            refusal = "" if obstacle else _refusal(compiler, flag_sets, cache)
+            if refusal and not entry.on_call:
+                raise UserError(refusal)
+            if obstacle or refusal:
+                lineup.unusable[compiler] = obstacle or refusal
     return lineup
 
 
 def line_up_further_hosts(
-    toolkits: Sequence[Toolkit], usual: Lineup, axes: Collection[Axis], cache: Cache
+    entries: Sequence[Entry], usual: Lineup, axes: Collection[Axis], cache: Cache
 ) -> list[Lineup]:
     """With each toolkit that supports them. None is installed unless a repro has its axis."""
-    lineups = []
-    taken = {(compiler.toolkit.version, compiler.host.name) for compiler in usual.compilers}
+    lineups, toolkits = [], nvcc_toolkits(entries)
+    taken = {(one.toolkit.version, one.host.name) for one in usual.compilers if one.name == NVCC}
     for wish in usual.matrix.further_hosts:
         axis: Axis = "glibc" if WITH_GLIBC in wish else "host"
-        if axis not in axes:
+        if axis not in axes or not toolkits:
             continue
         host, lineup = resolve_host(wish), Lineup(usual.matrix, axis=axis)
         for toolkit in toolkits:
@@ -76,17 +83,42 @@ def line_up_further_hosts(
     return lineups
 
 
-def _prove_flags(compiler: Nvcc, flag_sets: Iterable[Sequence[str]], cache: Cache) -> None:
+def _opened(entry: Entry, hosts: Sequence[str], cache: Cache) -> Iterator[tuple[Compiler, str]]:
+    """Each with the reason why it cannot be used, if there is one. nvcc pairs with every host."""
+    name, release, on_call, missing = entry
+    if name == NVCC:
+        assert isinstance(release, Toolkit)
+        for host in hosts:
+            try:
+                yield catalogue_compiler(release, cache, host), ""
+            except UnsupportedHostError as error:
+                if len(hosts) == 1:
+                    raise
+                yield error.compiler, str(error)
+        return
+    try:
+        if not missing:
+            yield open_compiler(name, release, cache=cache), ""
+            return
+    except UserError as error:
+        if not on_call:
+            raise
+        missing = str(error)
+    yield Absent(release, NO_HOST, name, missing), missing
+
+
+def _refusal(compiler: Compiler, flag_sets: Iterable[Sequence[str]], cache: Cache) -> str:
     for flags in filter(None, flag_sets):
         if (tried := compiler.try_canary(cache, flags)).summary:
-            raise UserError(
-                f"nvcc {compiler.toolkit.version} cannot build a trivial file with "
+            return (
+                f"{compiler.title} cannot build a trivial file with "
                 f"{' '.join(flags)}: {tried.summary}"
             )
+    return ""
 
 
 def line_up_for_jit(
-    toolkits: Sequence[Toolkit],
+    entries: Sequence[Entry],
     matrix: Matrix,
     user_flags: Sequence[str],
     cache: Cache,
@@ -96,11 +128,12 @@ def line_up_for_jit(
     modules = tuple(kind for kind in matrix.kinds if KINDS[kind].product is Product.MODULE)
     jit_only = msgspec.structs.replace(matrix, kinds=modules, routes=("jit",))
     wanted = DEFAULT in matrix.toolkits and modules and "jit" in matrix.routes
-    if wanted and () < driver() < min(toolkit.number[:2] for toolkit in toolkits):
+    releases = [toolkit.number[:2] for toolkit in nvcc_toolkits(entries)]
+    if wanted and releases and () < driver() < min(releases):
         why = f"This machine's oldest driver compiles PTX up to CUDA {format_version(driver())}"
         try:
             toolkit = toolkit_for_driver(driver())
-            lineup = line_up([toolkit], jit_only, user_flags, cache)
+            lineup = line_up([Entry(NVCC, toolkit)], jit_only, user_flags, cache)
         except UserError as error:
             print(f"warning: no JIT cell will run. {why}, and {error}", file=sys.stderr)
         else:

@@ -20,9 +20,12 @@ from cuda_repros.engine.pack_files import check_destination
 from cuda_repros.engine.pack_writer import write_pack
 from cuda_repros.engine.plan import REFERENCE_ARCHITECTURE, PlannedCell, Planner
 from cuda_repros.engine.pruning import prune
+from cuda_repros.engine.rejections import excuse_rejections
+from cuda_repros.engine.roster import call_roster
 from cuda_repros.engine.vetting import site_files, vet_expectations
 from cuda_repros.model.architectures import Architecture, parse_architecture
 from cuda_repros.model.catalogue import Repro, find_repros, load_catalogue
+from cuda_repros.model.compilers import check_compiler
 from cuda_repros.model.expectations import own_layers, site_layers
 from cuda_repros.model.flags import check_flags
 from cuda_repros.model.kinds import INTERPRETED
@@ -32,8 +35,10 @@ from cuda_repros.model.versions import Version, parse_version
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.processes import workers
 from cuda_repros.toolchain.cache import Cache
+from cuda_repros.toolchain.compiler import Compiler
 from cuda_repros.toolchain.find import resolve_toolkit
 from cuda_repros.toolchain.hosts import from_conda
+from cuda_repros.toolchain.toolkit import Toolkit
 
 MAX_CELLS = 500_000
 # It links against glibc 2.28, and every toolkit accepts it.
@@ -44,6 +49,7 @@ _PORTABLE_HOST = "conda-gcc-12"
 class BuildRequest:
     matrix: str = "quick"
     toolkits: Sequence[str] = ()
+    compilers: Sequence[str] = ()
     hosts: Sequence[str] = ()
     targets: Sequence[str] = ()
     only: Sequence[str] = ()
@@ -79,26 +85,26 @@ def build_pack(request: BuildRequest, folder: Path) -> BuiltPack:
         versions = filter(None, (machine().driver.cuda, machine().oldest_driver))
         return min(map(parse_version, versions), default=())
 
-    # A matrix says what to set up; a version on the command line may be a slip of the finger.
-    toolkits = [
-        resolve_toolkit(wish, install=not request.toolkits, driver=driver)
-        for wish in matrix.toolkits
-    ]
+    def toolkit_of(wish: str) -> Toolkit:
+        # A matrix says what to set up; a version on the command line may be a slip of the finger.
+        return resolve_toolkit(wish, install=not request.toolkits, driver=driver)
+
     cases = [case_of(r) for r in repros if any(s.kind in matrix.kinds for s in r.shapes.values())]
     # Kinds that no case has need no compiler.
-    present = {recipe.kind for case in cases for recipe in case.shapes.values()}
-    matrix = msgspec.structs.replace(matrix, kinds=tuple(present.intersection(matrix.kinds)))
+    recipes = [one for case in cases for one in case.shapes.values() if one.kind in matrix.kinds]
+    matrix = msgspec.structs.replace(matrix, kinds=tuple({recipe.kind for recipe in recipes}))
+    entries = call_roster(matrix, recipes, toolkit_of)
     with workers(request.jobs) as pool:
         # The assertions need no toolkit, so they fill the cores while the toolkits are proved.
-        proving = pool.submit(line_up, toolkits, matrix, request.flags, cache)
+        proving = pool.submit(line_up, entries, matrix, request.flags, cache)
         compiling = Compiling(pool, harness(), cache)
         compiling.start_oracles(cases)
         lineups = [proving.result()]
         program = harness().program
         vet_expectations(program, files)
-        lineups.append(line_up_for_jit(toolkits, matrix, request.flags, cache, driver))
+        lineups.append(line_up_for_jit(entries, matrix, request.flags, cache, driver))
         axes = {axis for case in cases for shape in case.shapes.values() for axis in shape.swept}
-        lineups += line_up_further_hosts(toolkits, lineups[0], axes, cache)
+        lineups += line_up_further_hosts(entries, lineups[0], axes, cache)
         targets = _targets(matrix, machine)
         built_for = targets or [REFERENCE_ARCHITECTURE]
         gpu_suffices = targets and not request.standby and INTERPRETED not in matrix.routes
@@ -106,6 +112,7 @@ def build_pack(request: BuildRequest, folder: Path) -> BuiltPack:
         cells = _plan(lineups, built_for, standby, request.flags, cases)
         compiling.start_images(cells)
         seconds = compiling.finish(cells)
+    excuse_rejections(cells)
     seconds += disassemble_images([cell.cell for cell in cells], cache, request.jobs)
     prune()
     planned = {cell.case.id for cell in cells}
@@ -143,11 +150,14 @@ def merge_packs(packs: Sequence[Path], folder: Path) -> Manifest:
 
 
 def _matrix_for(request: BuildRequest) -> Matrix:
-    given = {"toolkits": request.toolkits, "hosts": request.hosts, "targets": request.targets}
+    given = {axis: getattr(request, axis) for axis in ("toolkits", "compilers", "hosts", "targets")}
     fields = msgspec.structs.asdict(load_matrix(request.matrix))
     try:
         check_flags(request.flags)
         fields.update((axis, tuple(values)) for axis, values in given.items() if values)
+        kept = () if request.toolkits else map(check_compiler, fields["compilers"])
+        own = fields["toolkits_of"]
+        fields["toolkits_of"] = {name: own[name] for name in kept if name in own}
         if request.portable and not request.hosts and fields["hosts"] == (DEFAULT,):
             fields["hosts"] = (_PORTABLE_HOST,)
         further = () if request.hosts else fields["further_hosts"]
@@ -185,16 +195,19 @@ def _plan(
     user_flags: Sequence[str],
     cases: Sequence[Case],
 ) -> list[PlannedCell]:
-    compilers = lineups[0].compilers
-    for target in targets:
+    first = lineups[0]
+    compilers = [one for one in first.compilers if one not in first.on_call] or first.compilers
+    pinned = all(recipe.architectures for case in cases for recipe in case.shapes.values())
+    for target in () if pinned else targets:
         if not any(compiler.supports(target) for compiler in compilers):
-            versions = ", ".join(compiler.toolkit.version for compiler in compilers)
-            raise UserError(f"{target} is not an architecture that nvcc {versions} supports")
-    planners = [
-        (Planner(one.matrix, targets, tuple(user_flags), one.unusable, standby, one.axis), compiler)
-        for one in lineups
-        for compiler in one.compilers
-    ]
+            titles = ", ".join(dict.fromkeys(compiler.title for compiler in compilers))
+            raise UserError(f"{target} is not an architecture that {titles} supports")
+    planners: list[tuple[Planner, Compiler]] = []
+    for one in lineups:
+        planner = Planner(
+            one.matrix, targets, tuple(user_flags), one.unusable, standby, one.axis, one.on_call
+        )
+        planners += ((planner, compiler) for compiler in one.compilers)
     cells: list[PlannedCell] = []
     for case in cases:
         cells += (cell for planner, compiler in planners for cell in planner.cells(case, compiler))

@@ -2,17 +2,21 @@
 
 import functools
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+
+from msgspec.structs import replace
 
 from cuda_repros.engine.cases import Case
 from cuda_repros.model.architectures import Architecture, parse_architecture
 from cuda_repros.model.catalogue import Recipe
+from cuda_repros.model.compilers import NVCC, NVJITLINK, PTXAS, is_one_of
 from cuda_repros.model.flags import STANDARD, only
 from cuda_repros.model.kinds import INTERPRETED, Axis
 from cuda_repros.model.matrix import CONTROL, DEFAULT, OPT_IN_FLAG_SETS, Matrix
 from cuda_repros.model.pack import BuildOutcome, Cell
-from cuda_repros.model.versions import Range, parse_range
+from cuda_repros.model.ptx import first_cuda_for
+from cuda_repros.model.versions import Range, Version, parse_range
 from cuda_repros.toolchain.compiler import Compiler, Order
 
 # Where no GPU takes part, every machine builds the same cell, so its measurement holds for all.
@@ -31,10 +35,15 @@ class PlannedCell:
     runnable: bool  # By one of the matrix's targets; other images stay out of the pack.
 
     @property
+    def is_native(self) -> bool:
+        return self.recipe.is_written_for(self.compiler.name)
+
+    @property
     def order(self) -> Order:
         cell, recipe = self.cell, self.recipe
         made = (recipe.traits.product, cell.arch, cell.route)
-        return Order(self.case.sources, *made, self.flags, recipe.listing, recipe.compile_seconds)
+        sources = self.case.sources_of(cell.shape)
+        return Order(sources, *made, self.flags, recipe.listing, recipe.compile_seconds)
 
 
 @dataclass(frozen=True)
@@ -45,10 +54,11 @@ class Planner:
     unusable: dict[Compiler, str] = field(default_factory=dict)
     standby: Sequence[Architecture] = ()  # Targets that are interpreted in place of their GPU.
     axis: Axis | None = None  # Shapes without it are left out.
+    on_call: Collection[Compiler] = ()  # These build only what is written for them.
 
     def cells(self, case: Case, compiler: Compiler) -> Iterator[PlannedCell]:
-        for shape, recipe in case.shapes.items():
-            if recipe.kind not in self.matrix.kinds or self.axis not in (None, *recipe.swept):
+        for shape, written in case.shapes.items():
+            if not (recipe := self._recipe_for(compiler, written)):
                 continue
             architectures, obstacle = self._architectures(recipe, compiler)
             for arch in architectures:
@@ -62,11 +72,32 @@ class Planner:
                     else:
                         yield from self._flag_sweep(site, runnable)
             if recipe.can_be_interpreted and {"sass", INTERPRETED} & {*self.matrix.routes}:
-                yield from self._interpreted(case, shape, compiler)
+                yield from self._interpreted(case, shape, recipe, compiler)
 
-    def _interpreted(self, case: Case, shape: str, compiler: Compiler) -> Iterator[PlannedCell]:
-        recipe = case.shapes[shape]
-        named = set(map(parse_architecture, self.matrix.interpreted))
+    def _recipe_for(self, compiler: Compiler, recipe: Recipe) -> Recipe | None:
+        """What this compiler has to do of it, if anything."""
+        name = compiler.name
+        takers = recipe.compilers[:1] if compiler in self.on_call else recipe.compilers
+        if recipe.kind not in self.matrix.kinds or not is_one_of(name, takers):
+            return None
+        if self.axis not in (None, *recipe.swept):
+            return None
+        if not self._sweeps(compiler, recipe):
+            recipe = replace(recipe, axes=())
+        # These add nothing to the PTX that the driver would get.
+        if name == NVJITLINK or (name == PTXAS and recipe.language != "ptx"):
+            recipe = replace(recipe, routes=tuple(set(recipe.routes) - {"jit"}))
+        return recipe
+
+    def _sweeps(self, compiler: Compiler, recipe: Recipe) -> bool:
+        first = self.matrix.compilers[:1]
+        return recipe.is_written_for(compiler.name) or is_one_of(compiler.name, first)
+
+    def _interpreted(
+        self, case: Case, shape: str, recipe: Recipe, compiler: Compiler
+    ) -> Iterator[PlannedCell]:
+        swept = self._sweeps(compiler, recipe)
+        named = set(map(parse_architecture, self.matrix.interpreted if swept else ()))
         wanted = named.union(self.standby)
         if recipe.architectures:
             wanted &= set(map(parse_architecture, recipe.architectures))
@@ -124,7 +155,7 @@ class Planner:
         elif not capable:
             obstacle = f"needs {least} or later"
         elif not supported:
-            obstacle = f"nvcc {toolkit.version} does not support {capable[0]}"
+            obstacle = f"{compiler.title} does not support {capable[0]}"
         else:
             return supported, ""
         return [], obstacle
@@ -162,7 +193,15 @@ class _Site:
     user_flags: tuple[str, ...]
 
     def cell(self, flag_set: str, flags: tuple[str, ...], runnable: bool) -> PlannedCell:
-        recipe, toolkit, host = self.recipe, self.compiler.toolkit, self.compiler.host
+        recipe, toolkit, sources = (
+            self.recipe,
+            self.compiler.toolkit,
+            self.case.sources_of(self.shape),
+        )
+        compiler, host = self.compiler.name, self.compiler.partner(sources)
+        if compiler == NVCC and "host" in recipe.swept:
+            host = self.compiler.host.exact_name
+        release = toolkit.version if compiler == NVCC else f"{compiler}@{toolkit.version}"
         too_old = self.case.assumes_cxx17 and not self.compiler.defaults_to_cxx17
         if too_old and not only(flags, STANDARD):
             flags = (*flags, "-std=c++17")
@@ -170,14 +209,14 @@ class _Site:
         if self.user_flags:
             flag_set += _USER
         name = f"{self.case.id}:{self.shape}" if self.shape else self.case.id
-        host_name = host.exact_name if "host" in recipe.swept else host.name
         cell = Cell(
-            id=f"{name}/{toolkit.version}/{host_name}/{self.arch}/{flag_set}/{self.route}",
+            id=f"{name}/{release}/{host}/{self.arch}/{flag_set}/{self.route}",
             repro=self.case.id,
             shape=self.shape,
             kind=recipe.kind,
+            compiler=compiler,
             toolkit=toolkit.version,
-            host=host_name,
+            host=host,
             arch=str(self.arch),
             flags=flag_set,
             route=self.route,
@@ -195,7 +234,9 @@ class _Site:
             # SASS and the runtime work on any driver of their major version. PTX needs its own,
             # and so do the tools, whose back ends are part of the driver.
             major, minor = toolkit.number[:2]
-            oldest = (major, minor) if self.route == "jit" or recipe.tool else (major,)
+            oldest: Version = (major, minor) if self.route == "jit" or recipe.tool else (major,)
+            if self.route == "jit" and sources.are_ptx:
+                oldest = first_cuda_for(sources.files[sources.compiled[0]])
             required = parse_range(recipe.requires.driver)
             cell.drivers = Range(max(oldest, required.start), required.below)
         return PlannedCell(cell, self.case, recipe, self.compiler, flags, runnable)

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from cuda_repros.expect.measurements import AXES, Box, Point, in_order
-from cuda_repros.model.conditions import NVCC, parse_driver
+from cuda_repros.model.compilers import NVCC
+from cuda_repros.model.conditions import parse_driver
 
 _Product = tuple[frozenset[str], ...]
 

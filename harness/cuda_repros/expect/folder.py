@@ -11,6 +11,7 @@ from cuda_repros.expect.document import rewrite_expectation, rewrite_sets
 from cuda_repros.expect.drivers import Lane, lane_of
 from cuda_repros.expect.measurements import Measurements, Point, in_order
 from cuda_repros.expect.naming import Cells, Use, name_sets
+from cuda_repros.model.compilers import FAMILIES, family_of
 from cuda_repros.model.conditions import Conditions
 from cuda_repros.model.expectations import (
     ExpectationFile,
@@ -54,16 +55,16 @@ def draft_folder(folder: Path, records: Mapping[Path, Record]) -> list[Change]:
         for names in olds[path].set_names().values()
         for name in names
     }
-    uses = {
-        (path, lane): Use(cells, olds[path].set_names().get(lane.shape, []))
+    uses = [
+        (path, lane.shape, Use(cells, olds[path].set_names().get(lane.shape, [])))
         for path, record in records.items()
-        for lane, cells in _cells_by_lane(record).items()
-    }
+        for lane, cells in _cells_by_lane(record)
+    ]
     sets = load_sets(folder)
-    new_sets, chosen = name_sets(sets, list(uses.values()), pinned)
+    new_sets, chosen = name_sets(sets, [use for *_, use in uses], pinned)
     names: dict[Path, SetNames] = {path: {} for path in records}
-    for (path, lane), name in zip(uses, chosen, strict=True):
-        names[path].setdefault(lane.shape, []).append(name)
+    for (path, shape, _), name in zip(uses, chosen, strict=True):
+        names[path].setdefault(shape, []).append(name)
 
     text = _text(sets.path)
     new_text = text if new_sets == sets.file else rewrite_sets(text, sets.file, new_sets)
@@ -85,18 +86,23 @@ def _text(path: Path) -> str:
     return path.read_text("utf-8-sig") if path.exists() else ""
 
 
-def _cells_by_lane(record: Record) -> dict[Lane, Cells]:
-    points: dict[Lane, set[Point]] = defaultdict(set)
+def _cells_by_lane(record: Record) -> list[tuple[Lane, Cells]]:
+    """Each compiler has sets of its own, so that recording one leaves the others' as they are."""
+    points: dict[tuple[Lane, str], set[Point]] = defaultdict(set)
     for point in record.measured:
-        points[lane_of(point)].add(point._replace(shape=""))
-    routes = in_order("route", {lane.route for lane in points})
-    return {
-        lane: Cells(
-            frozenset(points[lane]),
-            any_driver=lane not in record.driver_bound and any(p.driver for p in points[lane]),
-        )
-        for lane in sorted(points, key=lambda lane: (lane.shape, routes.index(lane.route)))
-    }
+        points[lane_of(point), family_of(point.compiler)].add(point._replace(shape=""))
+    routes = in_order("route", {lane.route for lane, _ in points})
+
+    def place(key: tuple[Lane, str]) -> tuple[str, int, int]:
+        lane, family = key
+        return lane.shape, FAMILIES.index(family), routes.index(lane.route)
+
+    sets = []
+    for lane, family in sorted(points, key=place):
+        held = frozenset(points[lane, family])
+        any_driver = lane not in record.driver_bound and any(point.driver for point in held)
+        sets.append((lane, Cells(held, any_driver)))
+    return sets
 
 
 def write_together(changes: Sequence[Change]) -> None:

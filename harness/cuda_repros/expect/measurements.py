@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import msgspec
 
+from cuda_repros.model.compilers import NVCC
 from cuda_repros.model.conditions import (
     NO_TARGET,
-    NVCC,
     VERSION_AXES,
     Conditions,
     DriverVersion,

@@ -9,20 +9,23 @@ import msgspec
 
 from cuda_repros.expect.cover import exact_cover
 from cuda_repros.expect.measurements import Box, Point, exact_axes, points_in
+from cuda_repros.model.compilers import NVCC, family_of
 from cuda_repros.model.measured_sets import LIST_MARK, MeasuredSets, NamedList, NamedSet, SetsFile
 
 _LONGEST_UNNAMED_LIST = 24  # In characters.
 
 
 class Cells(NamedTuple):
-    """What a set holds: points of one route, with no shape."""
+    """What a set holds: points of one route and family of compilers, with no shape."""
 
     points: frozenset[Point]
     any_driver: bool
 
     @property
-    def route(self) -> str:
-        return next(iter(self.points)).route
+    def stem(self) -> str:
+        point = next(iter(self.points))
+        family = family_of(point.compiler)
+        return point.route if family == NVCC else f"{family}-{point.route}"
 
 
 class Use(NamedTuple):
@@ -43,7 +46,7 @@ def name_sets(
     changed = _inherited_names(unnamed, {n: c for n, c in held.items() if n not in kept})
     for cells, _ in unnamed:
         if cells not in changed:
-            changed[cells] = _unused_name(cells.route, {*held, *pinned, *changed.values()})
+            changed[cells] = _unused_name(cells.stem, {*held, *pinned, *changed.values()})
 
     covers = {name: exact_cover(cells.points) for cells, name in changed.items()}
     sets = {one.name: one for one in old.file.sets if one.name in kept or one.name in covers}
@@ -72,7 +75,7 @@ def _inherited_names(uses: Sequence[Use], free: Mapping[str, Cells | None]) -> d
         (use.cells, name)
         for use in uses
         for name in use.former_names
-        if (before := free.get(name)) and before.route == use.cells.route
+        if (before := free.get(name)) and before.stem == use.cells.stem
     )
     names: dict[Cells, str] = {}
     for (cells, name), _ in votes.most_common():

@@ -17,7 +17,8 @@ from cuda_repros.expect.measurements import (
     followed_axis,
     in_order,
 )
-from cuda_repros.model.conditions import NVCC, VERSION_AXES, Conditions, parse_driver
+from cuda_repros.model.compilers import NVCC
+from cuda_repros.model.conditions import VERSION_AXES, Conditions, parse_driver
 
 _Rule = dict[str, frozenset[str]]
 _Written = dict[str, tuple[str, ...]]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from cuda_repros.expect.measurements import Box, exact_axes, in_order, narrowed
 from cuda_repros.model.catalogue import Repro
-from cuda_repros.model.conditions import NVCC
+from cuda_repros.model.compilers import NVCC
 from cuda_repros.model.expectations import Expectation
 from cuda_repros.model.kinds import INTERPRETED
 

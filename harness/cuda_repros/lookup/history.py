@@ -21,7 +21,8 @@ from cuda_repros.lookup.architectures import Findings, by_architecture
 from cuda_repros.lookup.entries import Entry, Status, is_bug, severity
 from cuda_repros.lookup.messages import messages_of
 from cuda_repros.model.catalogue import FOUND_HERE, Repro, load_catalogue
-from cuda_repros.model.conditions import NO_TARGET, NVCC, Conditions, parse_driver
+from cuda_repros.model.compilers import NVCC
+from cuda_repros.model.conditions import NO_TARGET, Conditions, parse_driver
 from cuda_repros.model.expectations import Expectation, load_expectation
 from cuda_repros.model.kinds import INTERPRETED
 from cuda_repros.model.matrix import DEFAULT, load_matrix

@@ -11,6 +11,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from cuda_repros.model.architectures import parse_architecture
+from cuda_repros.model.compilers import FAMILIES, NVCC, NVJITLINK, PTXAS, check_compiler, is_one_of
 from cuda_repros.model.control import Control
 from cuda_repros.model.flags import check_flags
 from cuda_repros.model.kinds import KINDS, Axis, Kind, KindName, Product
@@ -29,6 +30,7 @@ Stage = Literal[
     "nvvm",
     "ptxas",
     "nvlink",
+    "clang",
     "headers",
     "runtime",
     "driver",
@@ -58,6 +60,9 @@ class Recipe(msgspec.Struct, kw_only=True):
     """How one shape of a repro is built and run."""
 
     kind: KindName
+    language: Literal["cuda", "ptx"] = "cuda"  # Whether repro.cu or repro.ptx is built.
+    # Those that can build it. It is written for the first, which any matrix with nvcc brings in.
+    compilers: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)] = (NVCC,)
     flags: tuple[str, ...] = ()
     control: tuple[str, ...] = ()
     control_drops: tuple[str, ...] = ()
@@ -94,6 +99,9 @@ class Recipe(msgspec.Struct, kw_only=True):
     @property
     def has_control(self) -> bool:
         return bool(self.control or self.control_drops)
+
+    def is_written_for(self, compiler: str) -> bool:
+        return is_one_of(compiler, self.compilers[:1])
 
     def control_flags(self, extra: Sequence[str] = ()) -> tuple[str, ...]:
         return Control(self.control, self.control_drops).applied_to((*self.flags, *extra))
@@ -138,8 +146,13 @@ class Repro:
 
     @property
     def sources(self) -> list[str]:
-        others = sorted(path.name for path in self.folder.glob("*.cu") if path.stem != "repro")
-        return ["repro.cu", *others]
+        """Of its first shape."""
+        return self.sources_of(next(iter(self.shapes.values())))
+
+    def sources_of(self, recipe: Recipe) -> list[str]:
+        suffix = ".ptx" if recipe.language == "ptx" else ".cu"
+        others = (path.name for path in self.folder.glob(f"*{suffix}") if path.stem != "repro")
+        return [f"repro{suffix}", *sorted(others)]
 
     @property
     def test(self) -> Path | None:
@@ -156,18 +169,37 @@ def load_repro(folder: Path) -> Repro:
     table = _given(read_toml(path, _ReproFile))
     overrides = table.pop("shapes")
     assert isinstance(overrides, dict)
+    if not (folder / "repro.cu").exists() and (folder / "repro.ptx").exists():
+        table.setdefault("language", "ptx")
     shapes = {name: table | _given(shape) for name, shape in overrides.items()} or {"": table}
-    repro = Repro(
-        folder.name,
-        folder,
-        msgspec.convert(table | {"component": folder.parent.name}, About),
-        {name: msgspec.convert(shape, Recipe) for name, shape in shapes.items()},
-    )
+    about = msgspec.convert(table | {"component": folder.parent.name}, About)
+    repro = Repro(folder.name, folder, about, {})
     try:
+        for name, shape in shapes.items():
+            recipe = repro.shapes[name] = msgspec.convert(shape, Recipe)
+            sources = repro.sources_of(recipe)
+            if "compilers" not in shape:
+                recipe.compilers = _usual_compilers(recipe, sources, about.stage)
+            recipe.compilers = tuple(map(check_compiler, recipe.compilers))
+            if not (folder / sources[0]).is_file():
+                raise ValueError(f"there is no {sources[0]} beside it")
+            _check_compilers(recipe, sources)
         _check(repro)
     except ValueError as error:
         raise UserError(f"{path}: {error}") from error
     return repro
+
+
+def _usual_compilers(recipe: Recipe, sources: Sequence[str], stage: str) -> tuple[str, ...]:
+    """A kernel is the same test under any compiler, and so is a crash of their common ptxas."""
+    if recipe.language == "ptx":
+        return (NVJITLINK,) if sources[1:] else (PTXAS, NVJITLINK)
+    of_ptxas = stage == PTXAS
+    to_cubin = of_ptxas and "-cubin" in recipe.flags and not recipe.listing
+    if recipe.tool or sources[1:] or not (recipe.traits.product is Product.MODULE or to_cubin):
+        return (NVCC,)
+    # A bare ptxas gets its PTX from some nvcc, whose bugs are not its own.
+    return tuple(name for name in FAMILIES if of_ptxas or name != PTXAS)
 
 
 def _given(struct: msgspec.Struct) -> dict[str, object]:
@@ -181,8 +213,6 @@ def _check(repro: Repro) -> None:
     source = repro.about.source
     if source not in (FOUND_HERE, UNLINKED) and not re.fullmatch(r"https?://\S+", source):
         raise ValueError(f"`source` must be a link, '{FOUND_HERE}' or '{UNLINKED}'")
-    if not (repro.folder / "repro.cu").is_file():
-        raise ValueError("there is no repro.cu beside it")
     if repro.test and not any(one.traits.runs or one.listing for one in repro.shapes.values()):
         raise ValueError("its test.cpp would never run: a `compile` repro needs a `listing` for it")
     for recipe in repro.shapes.values():
@@ -196,6 +226,15 @@ def _check(repro: Repro) -> None:
             raise ValueError("only a `runtime` repro can reach a `peer`")
         if not recipe.traits.can_link and {"rdc", "lto"} & set(recipe.swept):
             raise ValueError("the axes `rdc` and `lto` need a link step: use kind = 'runtime'")
+
+
+def _check_compilers(recipe: Recipe, sources: Sequence[str]) -> None:
+    if recipe.traits.needs_runtime and recipe.compilers != (NVCC,):
+        raise ValueError(f"a `{recipe.kind}` repro needs repro.cu, and only nvcc builds it")
+    if recipe.language == "ptx" and (others := {*recipe.compilers} - {PTXAS, NVJITLINK}):
+        raise ValueError(f"{min(others)} does not take repro.ptx; ptxas and nvjitlink do")
+    if sources[1:] and PTXAS in recipe.compilers:
+        raise ValueError("ptxas takes one source; nvjitlink links several")
 
 
 def find_repros(roots: Sequence[Path] = ()) -> dict[str, Path]:

@@ -1,6 +1,7 @@
 """The names of the compilers."""
 
 import re
+from collections.abc import Sequence
 
 from cuda_repros.system.errors import UserError, did_you_mean
 
@@ -24,3 +25,8 @@ def check_compiler(name: str) -> str:
 
 def family_of(name: str) -> str:
     return name.partition("-")[0]
+
+
+def is_one_of(name: str, names: Sequence[str]) -> bool:
+    """Plain `clang`, on either side, stands for any clang."""
+    return any(name in (one, family_of(one)) or one == family_of(name) for one in names)

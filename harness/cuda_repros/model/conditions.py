@@ -7,6 +7,7 @@ from typing import NamedTuple
 import msgspec
 
 from cuda_repros.model.architectures import parse_architecture
+from cuda_repros.model.compilers import NVCC, check_compiler
 from cuda_repros.model.kinds import DEVICE_ROUTES, INTERPRETED
 from cuda_repros.model.versions import Range, parse_range
 from cuda_repros.system.errors import did_you_mean
@@ -14,7 +15,6 @@ from cuda_repros.system.errors import did_you_mean
 VERSION_AXES = ("toolkit", "driver", "driver_release", "tool_version")
 ROUTES = (*DEVICE_ROUTES, "build", "host")
 NO_TARGET = "none"
-NVCC = "nvcc"
 
 Choice = str | list[str] | None
 PlainConditions = dict[str, list[str | Range]]
@@ -113,6 +113,8 @@ def _plain_value(axis: str, value: str) -> str | Range:
         return parse_range(value)
     if axis in ("arch", "target") and value != NO_TARGET:
         return str(parse_architecture(value))
+    if axis == "compiler":
+        return check_compiler(value)
     if axis == "route" and value not in ROUTES:
         raise ValueError(f"'{value}' is not a route{did_you_mean(value.lower(), ROUTES)}")
     return value

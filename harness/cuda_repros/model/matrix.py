@@ -7,6 +7,7 @@ import msgspec
 
 from cuda_repros.model.architectures import parse_architecture
 from cuda_repros.model.catalogue import NAME, Route
+from cuda_repros.model.compilers import NVCC, check_compiler
 from cuda_repros.model.flags import check_flags
 from cuda_repros.model.kinds import KINDS, KindName
 from cuda_repros.model.toml_files import read_toml
@@ -38,6 +39,8 @@ Routes = Annotated[tuple[Literal[Route, "interpreted"], ...], msgspec.Meta(min_l
 
 class Matrix(msgspec.Struct, frozen=True, kw_only=True):
     toolkits: Some = (DEFAULT,)
+    compilers: Some = (NVCC,)  # The first is swept. The others get default flags on the targets.
+    toolkits_of: dict[str, Some] = {}  # By compiler, in place of `toolkits`.
     hosts: Some = (DEFAULT,)
     further_hosts: tuple[str, ...] = ()  # For the repros with the axis `host` or `glibc`.
     targets: Some = (NATIVE,)
@@ -52,6 +55,12 @@ class Matrix(msgspec.Struct, frozen=True, kw_only=True):
         named = (target for target in self.targets if target.lower() != NATIVE)
         for name in (*self.architectures, *self.interpreted, *named):
             parse_architecture(name)
+        compilers = tuple(dict.fromkeys(map(check_compiler, self.compilers)))
+        toolkits_of = {check_compiler(name): own for name, own in self.toolkits_of.items()}
+        for name in toolkits_of.keys() - compilers:
+            raise ValueError(f"`toolkits_of` has {name}, which is not among `compilers`")
+        msgspec.structs.force_setattr(self, "compilers", compilers)
+        msgspec.structs.force_setattr(self, "toolkits_of", toolkits_of)
         for name in self.flags:
             if name not in FLAG_SETS:
                 raise ValueError(

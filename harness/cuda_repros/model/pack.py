@@ -6,6 +6,7 @@ from typing import Any, Literal
 import msgspec
 
 from cuda_repros.model.catalogue import About
+from cuda_repros.model.compilers import NVCC
 from cuda_repros.model.results import CompilerInfo
 from cuda_repros.model.versions import Range
 from cuda_repros.system.errors import UserError
@@ -34,6 +35,7 @@ class Cell(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     repro: str
     shape: str = ""
     kind: str
+    compiler: str = NVCC
     toolkit: str
     host: str
     arch: str

@@ -8,6 +8,7 @@ from typing import ClassVar, Literal
 import msgspec
 
 from cuda_repros.model.catalogue import About
+from cuda_repros.model.compilers import NVCC
 from cuda_repros.model.kinds import INTERPRETED
 from cuda_repros.system.errors import UserError
 
@@ -51,7 +52,7 @@ class CellResult(msgspec.Struct, tag="cell", kw_only=True, gc=False, omit_defaul
     id: str
     repro: str
     shape: str = ""
-    compiler: str = "nvcc"
+    compiler: str = NVCC
     toolkit: str
     host: str
     arch: str
@@ -97,10 +98,11 @@ class Driver(msgspec.Struct):
 
 class CompilerInfo(msgspec.Struct, frozen=True):
     toolkit: str
-    nvcc: str
+    nvcc: str  # Or the path of whichever compiler it is.
     host: str
     host_path: str
     host_version: str
+    compiler: str = NVCC
 
 
 class Run(msgspec.Struct, tag="run", kw_only=True):

@@ -17,7 +17,7 @@ from cuda_repros.toolchain.find import (
     resolve_toolkit,
     toolkit_before,
 )
-from cuda_repros.toolchain.find_parts import find_parts, resolve_part
+from cuda_repros.toolchain.find_parts import coming_with, find_parts, resolve_part
 from cuda_repros.toolchain.hosts import NO_HOST, resolve_host, system_host
 from cuda_repros.toolchain.nvjitlink import NvJitLink
 from cuda_repros.toolchain.nvrtc import Nvrtc
@@ -37,7 +37,7 @@ def releases_at_hand(name: str) -> list[Release]:
     for toolkit in find_toolkits():
         if toolkit.number[0] >= KINDS[name].first_major:
             try:
-                part = resolve_part(name, toolkit.version)
+                part = coming_with(toolkit, name)
                 found.setdefault(part.version, part)
             except UserError as error:
                 print(f"warning: going on without {toolkit.version}: {error}", file=sys.stderr)
@@ -66,7 +66,8 @@ def open_compiler(
     cache, name = cache or Cache(), check_compiler(name)
     release = resolve_release(name, toolkit) if isinstance(toolkit, str) else toolkit
     if name in KINDS:
-        part = release if isinstance(release, Part) else resolve_part(name, str(release.location))
+        part = coming_with(release, name) if isinstance(release, Toolkit) else release
+        assert isinstance(part, Part)
         return _proved(_of_part(name, part, host, cache), cache)
     assert isinstance(release, Toolkit)
     if name == NVCC:

@@ -23,6 +23,7 @@ from cuda_repros.toolchain.diagnostics import read_outcome
 from cuda_repros.toolchain.headers import LIST_HEADERS
 from cuda_repros.toolchain.hosts import NO_HOST
 from cuda_repros.toolchain.ptxas import Ptxas
+from cuda_repros.toolchain.sources import Sources
 from cuda_repros.toolchain.toolkit import Toolkit, ask
 
 FRONT_END, BACK_END = "clang-front-end", "clang-back-end"
@@ -31,9 +32,9 @@ _STAGES = (
     (r"nvlink'? (command )?failed|^nvlink (error|fatal)", "nvlink"),
     (r"fatbinary'? (command )?failed", "fatbinary"),
     (r"linker command failed", "host-linker"),
-    (r"fatal error: '.*' file not found", "preprocessor"),
     (r"error in backend|^\d+\.\s+(Running pass|Optimizer|Code generation)|LLVM ERROR", BACK_END),
 )
+_BY_FIRST_ERROR = ((r"fatal error: '.*' file not found", "preprocessor"),)
 _FIRST_WITH_NEW_DRIVER = 19
 _SIGNALS = {signal.strsignal(number): number for number in signal.Signals}
 
@@ -82,6 +83,9 @@ class Clang(Translating):
     @functools.cached_property
     def _ptxas(self) -> Ptxas:
         return Ptxas(self.toolkit, NO_HOST)
+
+    def partner(self, sources: Sources) -> str:
+        return NO_HOST.name
 
     def supports(self, architecture: Architecture) -> bool:
         known = _accepts(tuple(self.command), f"--cuda-gpu-arch={architecture}")
@@ -140,7 +144,8 @@ class Clang(Translating):
             finished = with_fields(finished, status=128 + _SIGNALS[named[1]])
         elif finished.status and counted:
             finished = with_fields(finished, status=int(counted[1]))
-        return reread(read_outcome(finished, folder, FRONT_END), _STAGES, said)
+        outcome = reread(read_outcome(finished, folder, FRONT_END), _STAGES, said)
+        return reread(outcome, _BY_FIRST_ERROR, outcome.summary)
 
     def batch_of(self, order: Order) -> tuple[str, str, tuple[str, ...]]:
         return order.sources.key, order.arch, nvcc.without(order.flags, nvcc.PTXAS_OPTION)

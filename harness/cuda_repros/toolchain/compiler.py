@@ -128,6 +128,10 @@ class Compiler(abc.ABC):
         assert isinstance(self.toolkit, Toolkit), "only for a compiler that builds programs"
         return Supplies(self.toolkit, self.host)
 
+    def partner(self, sources: Sources) -> str:
+        """The other compiler that has a hand in these sources, which is a cell's `host`."""
+        return self.host.name
+
     def batch_of(self, order: Order) -> Hashable:
         """Orders that share a step must give the same, and are then filled one after another."""
         return order
@@ -138,6 +142,5 @@ class Compiler(abc.ABC):
         return self.host.major >= _FIRST_TO_DEFAULT_TO_CXX17[self.host.family]
 
     def info(self) -> CompilerInfo:
-        host = self.host
-        program = str(self.toolkit.location)
-        return CompilerInfo(self.toolkit.version, program, host.name, str(host.path), host.version)
+        host = (self.host.name, str(self.host.path), self.host.version)
+        return CompilerInfo(self.toolkit.version, str(self.toolkit.location), *host, self.name)

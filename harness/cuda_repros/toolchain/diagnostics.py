@@ -89,6 +89,16 @@ def read_outcome(finished: Finished, folder: Path, stage: str = "") -> BuildOutc
     return BuildOutcome("failed", stage, summary, output[:KEPT_OUTPUT], by_signal, capped)
 
 
+def rejects_source(outcome: BuildOutcome) -> bool:
+    """A front end said no, in good order."""
+    in_front_end = outcome.stage.endswith(("preprocessor", "front-end"))
+    return in_front_end and not outcome.signal and not outcome.capped
+
+
+def refuses_flags(outcome: BuildOutcome) -> bool:
+    return outcome.status == "error" and bool(_BAD_INVOCATION.search(outcome.summary))
+
+
 def ignored_standard(output: str) -> str:
     """nvcc only warns, and goes on under an older standard."""
     said = re.search(r"^nvcc warning : The (\S+) flag is not supported with the conf", output, re.M)

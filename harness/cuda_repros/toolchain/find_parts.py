@@ -48,7 +48,7 @@ def resolve_part(name: str, wish: str) -> Part:
         return _by_path(name, wish)
     for toolkit in reversed(find_toolkits()):
         if matching(version, [toolkit.version]):
-            return _coming_with(toolkit, name)
+            return coming_with(toolkit, name)
     for part in reversed(find_parts(name)):
         if matching(version, [part.version]):
             return part
@@ -63,14 +63,14 @@ def _by_path(name: str, wish: str) -> Part:
         if wish == DEFAULT:
             raise
         toolkit = None
-    if part := _coming_with(toolkit, name) if toolkit else part_at(path, name):
+    if part := coming_with(toolkit, name) if toolkit else part_at(path, name):
         return part
     raise UserError(
         f"the toolkit '{wish}' is neither a version nor a path to nvcc or {KINDS[name].title}"
     )
 
 
-def _coming_with(toolkit: Toolkit, name: str) -> Part:
+def coming_with(toolkit: Toolkit, name: str) -> Part:
     """With the toolkit's headers."""
     part = part_of(toolkit, name) or _shipped_with(toolkit.version, name)
     return part if name == PTXAS else Part.at(part.path, part.version, toolkit.headers)

@@ -1,5 +1,6 @@
 """ptxas by itself. For CUDA C++, the nearest nvcc that is no newer writes the PTX."""
 
+import contextlib
 import functools
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -13,6 +14,7 @@ from cuda_repros.model.architectures import Architecture
 from cuda_repros.model.compilers import PTXAS
 from cuda_repros.model.kinds import Product
 from cuda_repros.model.pack import BuildOutcome
+from cuda_repros.model.ptx import target_of
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.processes import Finished
 from cuda_repros.toolchain import translation as asked
@@ -57,6 +59,12 @@ class Ptxas(Translating):
 
     def supports(self, architecture: Architecture) -> bool:
         return str(architecture) in self._architectures
+
+    def partner(self, sources: Sources) -> str:
+        with contextlib.suppress(UserError):
+            if not sources.are_ptx:
+                return f"nvcc-{self.front.toolkit.version}"
+        return super().partner(sources)
 
     def canary(self) -> Sources:
         return Sources({"canary.ptx": _CANARY}, ("canary.ptx",))
@@ -125,8 +133,11 @@ class Ptxas(Translating):
             return self.finish(ptx, order, steps)
         flags = nvcc.without(order.flags, nvcc.PHASE)
         to_ptx = order._replace(product=Product.MODULE, route="jit", flags=flags)
-        ptx = self.front.image(to_ptx, steps)
-        told = ptx.command.replace("nvcc", f"nvcc-{self.front.toolkit.version}", 1)
+        try:
+            ptx = self.front.image(to_ptx, steps)
+        except UserError as error:
+            return Image(BuildOutcome("skipped", summary=str(error)))
+        told = ptx.command.replace("nvcc", self.partner(order.sources), 1)
         if ptx.outcome.status == "failed":
             summary = f"nvcc {self.front.toolkit.version} gives no PTX: {ptx.outcome.summary}"
             return Image(BuildOutcome("skipped", summary=summary), "", told)
@@ -187,5 +198,4 @@ def _split_at_ptx(arguments: Sequence[str]) -> tuple[list[str], list[str]] | Non
 
 def _targets_of(inputs: Sequence[str], folder: Path) -> list[str]:
     texts = ((folder / name).read_bytes() for name in inputs if (folder / name).is_file())
-    found = (re.search(rb"^\s*\.target\s+(sm_\w+)", text, re.MULTILINE) for text in texts)
-    return [f"-arch={target[1].decode()}" for target in found if target][:1]
+    return [f"-arch={target}" for target in map(target_of, texts) if target][:1]

@@ -30,9 +30,13 @@ class Sources:
         code = (text for name, text in sorted(self.files.items()) if name.endswith(_CODE))
         return hashlib.sha256(b"\0".join(code)).hexdigest()
 
+    @property
+    def are_ptx(self) -> bool:
+        return all(name.endswith(".ptx") for name in self.compiled)
+
     @staticmethod
     def of(repro: Repro, *, for_test: bool = False) -> "Sources":
-        """What nvcc sees, which is never the assertion; or what the assertion's compiler sees."""
+        """What is under test, which is never the assertion; or what the assertion is built from."""
         files = {}
         for path in sorted(repro.folder.rglob("*")):
             foreign = path.suffix == ".cu" if for_test else path.name == "test.cpp"

@@ -147,7 +147,10 @@ def _accepts(nvcc: Path, flag: str) -> bool:
 
 @functools.cache
 def open_toolkit(nvcc: Path) -> Toolkit:
-    version = re.search(r"release [\d.]+, V([\d.]+)", ask(nvcc, "--version").stdout)
+    banner = ask(nvcc, "--version").stdout
+    version = re.search(r"release [\d.]+, V([\d.]+)", banner)
+    if "optimizing assembler" in banner:
+        raise UserError(f"{nvcc} is ptxas, and not nvcc: use it with `--compiler ptxas`")
     if not version:
         raise UserError(f"{nvcc} is not nvcc: its --version names no CUDA release")
     plan = ask(nvcc, "-dryrun", "-ptx", "probe.cu").stdout

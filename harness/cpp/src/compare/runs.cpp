@@ -32,10 +32,12 @@ struct Run {
     return names;
   }
 
+  /// For each compiler: a toolkit's NVRTC may have another patch level than its nvcc.
   [[nodiscard]] bool has_one(std::string CompilerInfo::* axis) const {
-    std::set<std::string> values;
-    for (const CompilerInfo& compiler : compilers) values.insert(compiler.*axis);
-    return values.size() == 1;
+    std::unordered_map<std::string, std::string> values;
+    return !compilers.empty() && std::ranges::all_of(compilers, [&](const CompilerInfo& one) {
+      return values.try_emplace(one.compiler, one.*axis).first->second == one.*axis;
+    });
   }
 };
 

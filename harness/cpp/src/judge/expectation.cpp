@@ -117,7 +117,7 @@ bool Expectation::explains(const Failure& failure, Likeness likeness) const {
 }
 
 std::optional<Point> Expectation::newest_measured_before(const Point& point) const {
-  const Point lane = keep_axes(point, {"shape", "route", "target"});
+  const Point lane = keep_axes(point, {"shape", "compiler", "route", "target"});
   Point moved = point;
   for (const char* axis : {"toolkit", "driver", "driver_release", "tool_version"}) {
     const Range* newest = nullptr;

@@ -86,7 +86,7 @@ DEFINE_JSON(GpuInfo, index, name, target, uuid, capability, watchdog, compute_mo
 DEFINE_JSON(DriverInfo, cuda, release, library)
 DEFINE_JSON(Machine, hardware, status, problem, driver, gpus)
 DEFINE_JSON(About, title, source, stage, effect, mechanism, workaround, vendor_bug, component, tags)
-DEFINE_JSON(CompilerInfo, toolkit, nvcc, host, host_path, host_version)
+DEFINE_JSON(CompilerInfo, toolkit, nvcc, host, host_path, host_version, compiler)
 DEFINE_JSON(RunStart, format, started, node, os, kernel, pack, matrix, problem, rerun, last_driver,
             planned, trial, filtered, driver, gpus, compilers, repros)
 DEFINE_JSON(RunEnd, status, seconds, problem, acceptable, findings, notes)

@@ -185,6 +185,7 @@ struct About {
 
 struct CompilerInfo {
   std::string toolkit, nvcc, host, host_path, host_version;
+  std::string compiler = "nvcc";
 };
 
 /// The first line of a results file.

@@ -146,7 +146,12 @@ Lines machine(const RunStart& start) {
                     ", for CUDA " + driver.cuda);
   }
   std::map<Version, std::pair<std::string, Lines>> hosts;
+  std::map<std::string, Lines> other_compilers;
   for (const CompilerInfo& compiler : start.compilers) {
+    if (compiler.compiler != "nvcc") {
+      other_compilers[compiler.compiler].push_back(compiler.toolkit);
+      continue;
+    }
     auto& [toolkit, names] = hosts[parse_version(compiler.toolkit)];
     toolkit = compiler.toolkit;
     if (std::ranges::count(names, compiler.host) == 0) names.push_back(compiler.host);
@@ -154,7 +159,13 @@ Lines machine(const RunStart& start) {
   Lines toolkits;
   for (const auto& [version, used] : hosts)
     toolkits.push_back(used.first + " (" + some_of(used.second, 2) + ')');
-  lines.push_back("Toolkits: " + some_of(toolkits, toolkits.size()));
+  if (!toolkits.empty()) lines.push_back("Toolkits: " + some_of(toolkits, toolkits.size()));
+  Lines others;
+  for (const auto& [name, releases] : other_compilers)
+    others.push_back(name + " (" + some_of(releases, 2) + ')');
+  if (!others.empty())
+    lines.push_back((toolkits.empty() ? "Toolkits: " : "          ") +
+                    some_of(others, others.size()));
   return lines;
 }
 
