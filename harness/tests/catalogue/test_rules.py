@@ -19,7 +19,8 @@ BUGS = [history for history in HISTORIES if history.repro.about.effect != "guard
 
 
 def code_of(repro):
-    return without_comments("".join((repro.folder / name).read_text() for name in repro.sources))
+    names = {name for recipe in repro.shapes.values() for name in repro.sources_of(recipe)}
+    return without_comments("".join((repro.folder / name).read_text() for name in names))
 
 
 def broken_rules(history):
@@ -69,5 +70,5 @@ def test_every_expectation_has_its_repro_and_the_harness_accepts_it():
 
 
 def test_the_median_repro_is_short():
-    lengths = [len((h.repro.folder / "repro.cu").read_text().splitlines()) for h in HISTORIES]
+    lengths = [len(h.source.splitlines()) for h in HISTORIES]
     assert statistics.median(lengths) <= 20
