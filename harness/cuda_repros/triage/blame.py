@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cuda_repros.model import flags as nvcc
 from cuda_repros.model.compilers import NVCC, NVJITLINK, NVRTC, PTXAS
+from cuda_repros.source.tokens import without_comments
 from cuda_repros.toolchain.cache import Cache
 from cuda_repros.toolchain.clang import FRONT_END
 from cuda_repros.toolchain.compiler import Compiler
@@ -59,6 +60,19 @@ def misuse_of_compiler(subject: Subject, failure: Trial) -> str:
     if subject.compiler == PTXAS and "Unresolved extern" in failure.signature:
         return "It needs linking. Add -c after `--`, or use --compiler nvjitlink with the rest."
     return meant_for_nvrtc(subject, failure.signature)
+
+
+def compiles_no_kernel(subject: Subject) -> str:
+    """Programs such as CuPy name the instances of a template in a call, and not in the source."""
+    if subject.compiler not in (NVRTC, NVJITLINK) or subject.language == "ptx":
+        return ""
+    kernels = [s for s in re.split(r"[;{}]", without_comments(subject.text)) if "__global__" in s]
+    if not kernels or not all(re.search(r"\btemplate\s*<(?!\s*>)", one) for one in kernels):
+        return ""
+    return (
+        "Its kernels are all templates, so no code was made for them. Instantiate those that your "
+        "program names, as in: template __global__ void k<float>(float*);"
+    )
 
 
 def fails_with_any_file(compiler: Compiler, subject: Subject, failure: Trial) -> str:

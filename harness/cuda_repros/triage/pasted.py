@@ -2,12 +2,16 @@
 
 import dataclasses
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from cuda_repros.model.commands import Command, read_command
 from cuda_repros.system.errors import UserError
 from cuda_repros.triage.subject import Subject, load_subject
+
+
+_LABEL = re.compile(r"^[A-Za-z ]+: ")  # As Triton's "Repro command: ".
 
 
 def read_subject(words: Sequence[str], compiler: str | None, host: str | None) -> Subject:
@@ -28,7 +32,7 @@ def _command_in(words: Sequence[str]) -> Command | None:
         return None
     if len(words) == 1 and _is_input(Path(words[0])) and " " not in words[0]:
         return None
-    return read_command(words, Path.cwd())
+    return read_command([_LABEL.sub("", words[0]), *words[1:]], Path.cwd())
 
 
 def _is_input(path: Path) -> bool:
@@ -42,7 +46,8 @@ def _from_command(
     further = [str(path) for path in command.inputs if path != replaced]
     path = file or replaced
     assert path
-    compiler = compiler or (None if command.compiler == "nvcc" else command.compiler)
+    major = re.search(r"clang(?:\+\+)?(-\d+)[.\d]*$", command.program)
+    compiler = compiler or command.compiler + (major[1] if major else "")
     subject = load_subject(path, (*command.flags, *further), compiler, host)
     program = command.directory / command.program
     is_here = command.compiler != "clang" and "/" in command.program and program.is_file()

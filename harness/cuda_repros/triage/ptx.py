@@ -1,7 +1,6 @@
 """What a sweep reads in a PTX file."""
 
 import re
-from pathlib import Path
 
 from cuda_repros.model.architectures import Architecture, parse_architecture
 from cuda_repros.source.tokens import without_comments
@@ -13,8 +12,8 @@ _TARGET = re.compile(
 _CURRENT_VERSION = re.compile(r"Unsupported \.version [\d.]+; current version is '([\d.]+)'")
 
 
-def is_ptx(path: Path, text: str) -> bool:
-    return path.suffix.lower() == ".ptx" or bool(_VERSION.match(without_comments(text).lstrip()))
+def is_ptx(text: str) -> bool:
+    return bool(_VERSION.match(without_comments(text).lstrip()))
 
 
 def own_target(text: str) -> Architecture | None:

@@ -127,7 +127,9 @@ def load_subject(
     if path.suffix == ".json":
         raise UserError(f"{path} is no source: `sweep` it, and take the command that it prints")
     flags = with_response_files(flags, Path.cwd())
-    is_ptx = ptx.is_ptx(path, text)
+    is_ptx = ptx.is_ptx(text)
+    if path.suffix.lower() == ".ptx" and not is_ptx:
+        raise UserError(f"{path} is not PTX: its first line, comments apart, must be .version")
     flags = from_ptxas(flags) if is_ptx else flags
     hosts = nvcc.values_of(flags, nvcc.HOST_COMPILER)
     kept = []
@@ -191,6 +193,8 @@ def read_source(path: Path) -> str:
     content = path.read_bytes()
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise UserError(f"{path} is UTF-16, which nvcc cannot read; save it as UTF-8")
+    # NVRTC counts a string's closing NUL in the size of its PTX, so many dumps end in one.
+    content = re.sub(rb"(?<=\n)\0\n?\Z", b"", content)
     if b"\0" in content:
         raise UserError(f"{path} is a binary file, not text")
     text = re.sub(r"\r\n?", "\n", content.decode("utf-8-sig", errors="surrogateescape"))

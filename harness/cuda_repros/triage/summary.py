@@ -1,8 +1,10 @@
 """A sweep's result as text."""
 
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 
+from cuda_repros.model.compilers import CLANG, family_of
 from cuda_repros.system.words import printable
 from cuda_repros.triage.findings import UNKNOWN_STAGE, Span, Sweep, ToolkitOutcome
 from cuda_repros.triage.trial import RUN
@@ -32,14 +34,12 @@ def describe(result: Sweep) -> str:
 
 
 def _lines(result: Sweep) -> Iterator[str]:
-    compiler = "" if result.compiler == "nvcc" else f"{result.compiler} "
     flags, judged_by = shlex.join(result.flags), _JUDGED_BY[result.judged_by]
     hosts = {row.host for row in result.toolkits if row.host}
-    if len(hosts) == 1 and result.compiler == "nvcc":
-        flags += f" and {min(hosts)}"
-    elif len(hosts) == 1:
-        compiler = f"{min(hosts)} "
-    yield f"{result.file} with {compiler}{flags}, by {judged_by}:"
+    compiler = result.compiler
+    if len(hosts) == 1:
+        compiler = min(hosts) if family_of(compiler) == CLANG else f"{compiler} and {min(hosts)}"
+    yield f"{result.file} with {compiler}, {flags}, by {judged_by}:"
     width = max(map(len, hosts)) + 1 if len(hosts) > 1 else 0
     for row in (*result.toolkits, *filter(None, [result.jit])):
         yield f"  {row.version:<9} {row.host if width else '':<{width}}{_outcome(row)}".rstrip()
@@ -108,7 +108,7 @@ def _span(span: Span) -> str:
 
 
 def excerpt(lines: Sequence[str]) -> list[str]:
-    first = next((at for at, line in enumerate(lines) if "error" in line.lower()), None)
+    first = next((at for at, line in enumerate(lines) if re.search("(?i)error|fatal", line)), None)
     shown = lines[-_EXCERPT_LINES:] if first is None else lines[first : first + _EXCERPT_LINES]
     return [line[:300] for line in shown if line.strip()]
 

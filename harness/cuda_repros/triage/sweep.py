@@ -5,6 +5,7 @@ from pathlib import Path
 
 from cuda_repros.system.errors import UserError
 from cuda_repros.triage.bench import Bench, LiveBench
+from cuda_repros.triage.blame import compiles_no_kernel
 from cuda_repros.triage.diagnosis import Diagnosis
 from cuda_repros.triage.exact import narrow_range
 from cuda_repros.triage.findings import JIT, Sweep, ToolkitOutcome
@@ -32,6 +33,8 @@ def sweep_bench(
     result.notes += notes
     if newest := _newest_to_fail(surveys):
         Diagnosis(newest, surveys, result, installs=installs_hosts).complete(catalogues)
+    elif warning := compiles_no_kernel(bench.subject):
+        result.notes.append(warning)
     return result
 
 

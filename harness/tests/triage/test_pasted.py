@@ -39,6 +39,19 @@ def test_a_link_keeps_its_other_source_and_takes_each_toolkits_libraries(tmp_pat
 
 
 @pytest.mark.parametrize(
+    ("line", "compiler"),
+    [
+        ("/usr/bin/clang++-17 --cuda-gpu-arch=sm_80 -c src/k.cu", "clang-17"),
+        ("/opt/llvm-18/bin/clang++ -c src/k.cu", "clang"),
+        ("Repro command: /venv/bin/ptxas -v --gpu-name=sm_90a k.ptx -o k.o 2> k.log", "ptxas"),
+    ],
+)
+def test_the_command_names_the_compiler(line, compiler):
+    Path("k.ptx").write_text(".version 8.0\n")
+    assert read(line).compiler == compiler
+
+
+@pytest.mark.parametrize(
     ("typed", "complaint"),
     [
         ("-O3 -c", "name the file"),

@@ -12,6 +12,7 @@ from cuda_repros.toolchain.choosing import open_compiler
 from cuda_repros.toolchain.find import resolve_toolkit
 from cuda_repros.triage import exact, ptx
 from cuda_repros.triage.bench import LiveBench
+from cuda_repros.triage.blame import compiles_no_kernel
 from cuda_repros.triage.subject import load_subject
 from cuda_repros.triage.sweep import sweep_bench
 from support import cli
@@ -42,7 +43,7 @@ PLAIN_PTXAS = {"add": ["-Xptxas", "-O0"], "drop": []}
 
 @pytest.mark.parametrize("name", ["k.ptx", "dump.txt"])
 def test_ptx_goes_to_ptxas(source, no_gpu, name):
-    path = source("\ufeff" + CRASH.replace("\n", "\r\n"), name)
+    path = source("\ufeff" + CRASH.replace("\n", "\r\n") + "\0", name)
     done, result = sweep(path, [OLD, MIDDLE, NEW], env=no_gpu)
     assert (done.returncode, outcomes(result)) == (1, {OLD: "pass", MIDDLE: "fail", NEW: "pass"})
     assert (result["stage"], result["own_fault"], result["jit"]) == ("ptxas", [], None)
@@ -119,6 +120,14 @@ def test_nvrtc_source_is_not_blamed_and_goes_to_nvrtc(source):
     assert (done.returncode, outcomes(result)) == (0, {NEW: "pass"})
 
 
+@pytest.mark.parametrize(
+    ("instance", "warns"), [("", True), ("template __global__ void k<1>();", False)]
+)
+def test_templates_that_nothing_instantiates_are_pointed_out(source, instance, warns):
+    path = source("template <int N>\n__global__ void k() {}\n" + instance)
+    assert bool(compiles_no_kernel(load_subject(path, compiler="nvrtc"))) == warns
+
+
 def test_nvrtc_has_its_own_ptxas_and_the_files_headers(source):
     source(CRASHES_THE_MIDDLE_PTXAS, "vote.h")
     path = source('#include <cuda_fp16.h>\n#include "vote.h"\n')
@@ -142,13 +151,14 @@ def test_nvjitlink_links_what_ptxas_alone_cannot(source, no_gpu):
         ("k.ptx", "--compiler clang", "is PTX"),
         ("k.ptx", "--host g++", "leave out --host"),
         ("k.ptx", "-- k.cu", "--compiler nvjitlink"),
+        ("empty.ptx", "", "is not PTX"),
         ("k.cu", "--compiler nvtrc", "'nvrtc'"),
         ("k.cu", "--compiler nvrtc --args 1", "only built"),
         ("k.cu", "--toolkit 11.6", "cannot be installed"),
     ],
 )
 def test_what_cannot_go_together_is_refused(source, tmp_path, name, typed, complaint):
-    source(CRASH, "k.ptx"), source("int main() {}", "k.cu")
+    source(CRASH, "k.ptx"), source("", "empty.ptx"), source("int main() {}", "k.cu")
     done = cli("sweep", name, *typed.split(), cwd=tmp_path)
     assert (done.returncode, complaint in done.stderr) == (2, True), done.stderr
 
