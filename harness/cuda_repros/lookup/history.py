@@ -23,7 +23,7 @@ from cuda_repros.lookup.messages import messages_of
 from cuda_repros.model.catalogue import FOUND_HERE, Repro, load_catalogue
 from cuda_repros.model.compilers import NVCC
 from cuda_repros.model.conditions import NO_TARGET, Conditions, parse_driver
-from cuda_repros.model.expectations import Expectation, load_expectation
+from cuda_repros.model.expectations import Expectation, Signature, load_expectation
 from cuda_repros.model.kinds import INTERPRETED
 from cuda_repros.model.matrix import DEFAULT, load_matrix
 from cuda_repros.model.versions import Version, format_version, parse_range, parse_version
@@ -96,13 +96,15 @@ class History:
 
     @functools.cached_property
     def entry(self) -> Entry:
+        check = f"build/{self.repro.about.stage}"
+        printed = (Signature(check, matches=pattern) for pattern in self.repro.prints)
         return Entry(
             self.repro.id,
             self.repro.about,
             self.status,
             self.unreported,
             self.affected(),
-            messages_of(self.expectation.signature, self.source),
+            messages_of([*self.expectation.signature, *printed], self.source),
         )
 
     def affected(self) -> str:

@@ -2,6 +2,7 @@
 
 import codecs
 import functools
+import itertools
 import os
 import re
 from collections.abc import Iterator
@@ -32,6 +33,12 @@ _NVCC = re.compile(r"nvcc|cudafe|\.cuh?\b|CUDA object|-x[ =]cu\b")
 _PLAIN_SOURCE = re.compile(r"(?<![\w+-])([\w+-]++\.(?:c|cc|cpp|cxx|C))\b")
 _FRONT_END = re.compile(r"\(\d+\): (?:catastrophic |internal )?error(?! C\d)")
 _ERROR_AT = re.compile(r"\b(\w++\.\w++(?::\d++:|\(\d++\):))(?:\d+:)? error: (.*)")
+_MOST_WRAPPED = 6  # Lines after a message's first.
+# What follows a whole message: nothing, its source, a further message, or the build tool's word.
+_NO_CONTINUATION = re.compile(
+    r"^\s*(?:$|\d* *\||[~^]|\[ *\d|g?make|ninja|FAILED|In file|detected during|\d+ errors? det)"
+    r"|\b(?:error|fatal|warning|note|remark)(?: #[\w-]+)? *:"
+)
 
 Origin = Literal["generated-code", "nvcc", "unknown", "plain-c++"]
 
@@ -63,17 +70,22 @@ def _read(stream: BinaryIO) -> str:
     return data.decode("utf-16" if wide else "utf-8-sig", "replace")
 
 
+def _replaced(text: str, old: str, new: str) -> str:
+    """One character is found ten times as fast as several, and most of these are in no log."""
+    return text.replace(old, new) if old[0] in text else text
+
+
 class Log:
     def __init__(self, text: str) -> None:
         for escape in _ESCAPES[1:]:
-            text = text.replace(escape, "\x1b")
+            text = _replaced(text, escape, "\x1b")
         text = _COLOUR.sub("", text)
         if "[0m" in text or "m[K" in text:
             text = _COLOUR_WITHOUT_ESCAPE.sub("", text)
         for quote in _QUOTES:
-            text = text.replace(quote, "'")
+            text = _replaced(text, quote, "'")
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-        self.text = text.replace(r"\n", "\n")  # As in the text of a Python exception.
+        self.text = _replaced(text, r"\n", "\n")  # As in the text of a Python exception.
 
     def lines_with(self, words: str) -> Iterator[Line]:
         text, at = self.text, 0
@@ -83,6 +95,25 @@ class Log:
             end = text.find("\n", at, at + _LONGEST_LINE)
             at = at + _LONGEST_LINE if end < 0 else end + 1
             yield Line(start, text[start:at].rstrip("\n"))
+
+    @functools.cached_property
+    def unwrapped_errors(self) -> list[Line]:
+        """Each joined to what may be its rest. CMake wraps between words, a terminal anywhere."""
+        joined: dict[str, int] = {}
+        for line in (one for word in ("rror", "fatal") for one in self.lines_with(word)):
+            if rest := list(self._continuations(line)):
+                joined.setdefault(" ".join(map(str.strip, (line.text, *rest))), line.start)
+                glued = "".join(text.lstrip() if text.startswith("  ") else text for text in rest)
+                joined.setdefault(line.text + glued, line.start)
+        return [Line(start, text) for text, start in joined.items()]
+
+    def _continuations(self, line: Line) -> Iterator[str]:
+        start = line.start + len(line.text) + 1
+        following = self.text[start : start + 2000].split("\n", _MOST_WRAPPED + 1)
+        for text, below in itertools.pairwise([*following, ""][: _MOST_WRAPPED + 1]):
+            if _NO_CONTINUATION.search(text) or below.lstrip().startswith(("^", "~")):
+                return
+            yield text
 
     def echo(self, line: Line) -> str:
         """The next line, in which a compiler quotes the source."""

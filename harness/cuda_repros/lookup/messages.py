@@ -32,6 +32,8 @@ _EVERYDAY = re.compile(
 )
 _SEVERITY = re.compile(r"^(?:\w+ )?(?:fatal error|error|fatal|Error)(?: #[\w-]+)? ?: ")
 _AFTERTHOUGHT = re.compile(r"; did you mean .*|\s*\[-[Wf][\w=+-]+\]$")
+# Releases and reports write the heading in many ways, and it says nothing of the cause.
+_INTERNAL_ERROR = re.compile(r"^Internal Compiler Error \(codegen\): '(.*)'$", re.IGNORECASE)
 _QUOTED = re.compile(r"((?<!\w)'[^']*(?:'|$))")  # A long signature is cut short.
 _NUMBER = re.compile(r"(?<![\w#])(?:0x[0-9a-f]+|\d+)\b")
 _PART = re.compile(
@@ -103,7 +105,7 @@ def _message_of(signature: Signature, source: str) -> Message | None:
         return None
     if signature.matches:
         return _from_pattern(stage, said)
-    text = wording(said)
+    text = _INTERNAL_ERROR.sub(r"\1", wording(said))
     pieces = [text] if "internal" in text.lower() else _QUOTED.split(text)
     key = max((run.strip() for one in pieces[::2] for run in _NUMBER.split(one)), key=len)
     code = without_comments(source)
@@ -137,7 +139,7 @@ def _marks(quoted: str, own_names: Collection[str]) -> Iterator[tuple[str, Need]
         elif part["construct"]:
             yield re.escape(text), "not-plain-c++"
         elif text == "::" and part.start() == 0:
-            yield "(?<=')::", "nvcc"
+            yield "(?<=')::(?!cuda'|std')", "nvcc"
         elif part["shape"] or text == "const":
             yield text, "nvcc"
         elif part["number"]:

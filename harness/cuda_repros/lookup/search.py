@@ -1,5 +1,6 @@
 """Finds the repros whose message is in a text. `search` and `sweep` both ask here."""
 
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -8,7 +9,7 @@ from typing import NamedTuple
 from cuda_repros.lookup.entries import Entry
 from cuda_repros.lookup.listing import match_text
 from cuda_repros.lookup.logs import Line, Log, Origin
-from cuda_repros.lookup.messages import Message, Need, outline, wording
+from cuda_repros.lookup.messages import SILENT_END, Message, Need, outline, wording
 from cuda_repros.toolchain.diagnostics import masked
 
 _ENOUGH: dict[Need, tuple[Origin, ...]] = {
@@ -19,6 +20,7 @@ _ENOUGH: dict[Need, tuple[Origin, ...]] = {
     "same-code": (),
 }
 _NO_ERROR = re.compile(r"\b(?:warning|note|remark)(?: #[\w-]+)? ?: ")
+_TOOL = re.compile(r"\b(ptxas|nvlink) (?:error|fatal) :")
 _CRASH = ("Segmentation fault", "died due to signal", "core dumped", "crashed with SIG")
 _TELLING_FRAGMENT = re.compile(r"(\S+ ){3}\S|__\w{4}|\bC\d{4}\b")
 
@@ -45,6 +47,8 @@ def matches_in(log: Log, entries: Sequence[Entry]) -> list[Match]:
 def with_message(stage: str, output: str, summary: str, entries: Sequence[Entry]) -> list[Match]:
     """For a build that nvcc failed in a known stage: only its first error counts."""
     log, first = Log(f"{output}\n{summary}"), wording(Log(summary).text)
+    if SILENT_END.search(summary):
+        first = "internal error"  # A failed assertion may have said why.
 
     def origin(line: Line) -> Origin:
         return "generated-code" if log.origin(line) == "generated-code" else "nvcc"
@@ -77,11 +81,14 @@ def _sightings(
         for message in entry.messages:
             by_key[message.key][message].append(entry)
     for key, waiting in by_key.items():
-        for line in log.lines_with(key):
+        wrapped = (line for line in log.unwrapped_errors if key in line.text)
+        for line in itertools.chain(log.lines_with(key), wrapped):
             said = masked(line.text)
             if _NO_ERROR.search(said, 0, said.find(key)) or not counts(said):
                 continue
-            for message in [one for one in waiting if one.fits(said)]:
+            tool = _TOOL.search(said)
+            fitting = (one for one in waiting if not tool or tool[1] == one.stage)
+            for message in [one for one in fitting if one.fits(said)]:
                 same = _is_same_code(message, said, log.echo(line))
                 if same or (origin(line) in _ENOUGH[message.need] and not log.follows_error(line)):
                     for entry in waiting.pop(message):

@@ -132,6 +132,7 @@ _ReproFile = msgspec.defstruct(
         for field in (*msgspec.structs.fields(About), *msgspec.structs.fields(Recipe))
         if field.name != "component"
     ]
+    + [("prints", tuple[str, ...], ())]
     + [("shapes", dict[str, _Overrides], {})],  # type: ignore[valid-type]
     kw_only=True,
 )
@@ -143,6 +144,7 @@ class Repro:
     folder: Path
     about: About
     shapes: dict[str, Recipe]  # The only shape of a plain repro is named "".
+    prints: tuple[str, ...] = ()  # Patterns for `search`, of messages that no signature holds.
 
     @property
     def sources(self) -> list[str]:
@@ -167,13 +169,13 @@ class Repro:
 def load_repro(folder: Path) -> Repro:
     path = folder / "repro.toml"
     table = _given(read_toml(path, _ReproFile))
-    overrides = table.pop("shapes")
+    overrides, prints = table.pop("shapes"), msgspec.convert(table.pop("prints"), tuple[str, ...])
     assert isinstance(overrides, dict)
     if not (folder / "repro.cu").exists() and (folder / "repro.ptx").exists():
         table.setdefault("language", "ptx")
     shapes = {name: table | _given(shape) for name, shape in overrides.items()} or {"": table}
     about = msgspec.convert(table | {"component": folder.parent.name}, About)
-    repro = Repro(folder.name, folder, about, {})
+    repro = Repro(folder.name, folder, about, {}, prints)
     try:
         for name, shape in shapes.items():
             recipe = repro.shapes[name] = msgspec.convert(shape, Recipe)

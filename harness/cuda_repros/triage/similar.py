@@ -46,7 +46,7 @@ def similar_repros(
     `fails` holds the versions that gave an answer."""
     known = load_histories(catalogues, ())
     alike = []
-    if failure.stage != RUN and not SILENT_END.search(failure.signature):
+    if failure.stage != RUN:
         entries = [history.entry for history in known]
         matches = with_message(failure.stage, failure.output, failure.signature, entries)
         named = {match.entry.id for match in matches}

@@ -55,6 +55,11 @@ def found():
         ),
         (f"nvcc -x cu -c a.cpp\nIn file included from a.cpp:1:\n{CAST}", CAST_REPRO),
         ("internal error during structure layout", "no-unique-address-tail-padding"),
+        ("Error #1 : Internal Compiler error (codegen): internal error during structure layout!", "no-unique-address-tail-padding"),
+        ('k.cu(9): internal error: assertion failed at: "func_def.c", line 7 in scan_function_body', "injected-auto-friend-crash"),
+        (CAST.replace("template", "templ\nate"), CAST_REPRO),
+        (CAST.replace(" before", "\n  before").replace("error: ", "error:\n  "), CAST_REPRO),
+        ("  71   nvlink error   : File uses too much glo\n       bal constant data (0x1 bytes, 0x2 max)", "inline-constant-table-counted-twice"),
         ("C7907", "predicated-carry-chain-crash"),
     ],
 )  # fmt: skip
@@ -79,6 +84,10 @@ def test_repros_of_one_wording_are_told_apart_by_what_it_quotes(found):
         "crashed with SIGSEGV",
         "a.cpp:1:1: internal compiler error: Segmentation fault",
         "error",
+        "Internal Compiler Error (codegen)",
+        "ptxas error   : File uses too much global constant data (0x18000 bytes, 0x10000 max)",
+        STUB + "'::cuda' has not been declared",
+        "a.cu:3:1: error: no matching function for call to 'f()'\n  g<(& A::b)>();\n  ^",
         "was not declared in this scope",
         'a.cu(3): error: identifier "count" is undefined\n    return count;',
         'a.cu(3): error: expected a ";"',
@@ -187,6 +196,15 @@ def test_a_sweep_takes_a_crash_for_a_known_one_only_with_its_range_and_like_code
     assert similar(*crash, own_range, tmp_path, alike.replace("__hmin", "__hmax")) == []
     assert similar(*crash, {"12.6.85": True}, tmp_path, alike) == []
     assert similar(*crash, {"12.0.76": True, "12.6.85": False}, tmp_path, alike) == []
+
+
+def test_a_sweep_knows_a_crash_by_its_assertion():
+    said = (
+        'k.cu(1): internal error: assertion failed at: "func_def.c", line 9 in scan_function_body'
+    )
+    failure = Trial(BuildOutcome("failed", "front-end", "crashed with SIGABRT", said))
+    found = similar_repros(failure, "front-end", {"12.0.76": True}, [])
+    assert [one.id for one in found] == ["injected-auto-friend-crash"]
 
 
 def test_a_sweep_takes_no_undefined_name_for_another(tmp_path):
