@@ -66,6 +66,8 @@ def sweep(
 
         if pack or expect or arguments or stdin or inputs:
             raise UserError(f"the files of {database} are only built: nothing is run or packed")
+        if exact:
+            raise UserError("--exact takes one file: sweep the one that fails")
         if host and host[1:]:
             raise UserError("a project is swept with one host compiler at a time")
         wishes = Wishes(toolkit or (), arch, compiler, host[0] if host else None, flags or (), jobs)

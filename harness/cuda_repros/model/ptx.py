@@ -10,6 +10,18 @@ _COMMENT = re.compile(rb"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _OUT_OF_STEP = {(8, 6): (12, 7), (8, 7): (12, 8), (8, 8): (12, 9)}
 
 
+def is_ptx(content: bytes) -> bool:
+    return bool(re.match(rb"\s*\.version\s+\d+\.\d", _code(content)))
+
+
+def with_lower_version(ptx: str, refusal: str) -> str | None:
+    """With the newest `.version` that a ptxas knows, if that is what it has objected to."""
+    known = re.search(r"Unsupported \.version [\d.]+; current version is '([\d.]+)'", refusal)
+    if not known:
+        return None
+    return re.sub(r"(?m)^([ \t]*\.version\s+)[\d.]+", rf"\g<1>{known[1]}", ptx, count=1)
+
+
 def target_of(ptx: bytes) -> Architecture | None:
     found = re.search(rb"\.target\s[\w\s,]*?\b(sm_[3-9]\d[af]?|sm_[1-9]\d\d[af]?)\b", _code(ptx))
     return parse_architecture(found[1].decode()) if found else None

@@ -67,7 +67,8 @@ def controls_for(failure: Trial, subject: Subject, target: Architecture | None) 
         levels = _PTXAS_LEVELS if failure.stage in ("ptxas", NVJITLINK) else ()
         others = [_replacing(flags, nvcc.ARCHITECTURE, f"-arch=sm_{n}") for n in (80, 90)]
         # PTX with no debugging information in it gains nothing from -G but -O0.
-        found = [*levels, *([DEBUG] if subject.language == "cuda" else []), whole_program, *others]
+        debug = [DEBUG] if subject.language == "cuda" else []
+        found = [*levels, *debug, whole_program, *others]
         if failure.stage == BACK_END:
             found.append(_without_optimiser(flags, subject.compiler))
     else:

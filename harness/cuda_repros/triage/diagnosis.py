@@ -7,9 +7,10 @@ from pathlib import Path
 from cuda_repros.model import flags as nvcc
 from cuda_repros.model.compilers import NVCC
 from cuda_repros.model.control import Control
+from cuda_repros.model.ptx import with_lower_version
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.processes import in_parallel
-from cuda_repros.triage import blame, controls, ptx
+from cuda_repros.triage import blame, controls
 from cuda_repros.triage.bench import Bench, Configuration, LiveBench
 from cuda_repros.triage.findings import UNKNOWN_STAGE, Span, Sweep, ToolkitOutcome
 from cuda_repros.triage.lineup import as_ccbin, further_hosts
@@ -17,6 +18,7 @@ from cuda_repros.triage.similar import similar_repros
 from cuda_repros.triage.survey import Survey
 from cuda_repros.triage.trial import CONFINED, RUN, Trial, build_only
 
+LIBRARY = "library"
 _AFTER_THE_HOST = ("ptxas", "nvlink", "driver-jit")
 
 
@@ -177,7 +179,8 @@ class Diagnosis:
         result, bench = self._result, self._bench
         telling = controls.telling_the_stage(self._flags, bench.target, bench.subject.compiler)
         told = next((stage for c, stage in telling.items() if c in result.avoided_by), "")
-        self._vary_hosts(may_matter=told in ("", "host-compiler"))
+        in_library = not told and self._stage_that_no_flag_tells() == LIBRARY
+        self._vary_hosts(may_matter=told in ("", "host-compiler") and not in_library)
         result.stage = result.at_fault = told or self._stage_that_no_flag_tells()
         self._check_the_program()
 
@@ -185,7 +188,7 @@ class Diagnosis:
         execution = self._failure.execution
         if self._passing_configuration() and execution and execution.driver == "unused":
             if blame.links_a_toolkits_library(self._flags):
-                return "library"
+                return LIBRARY
             return "front-end" if self._bench.subject.compiler == NVCC else UNKNOWN_STAGE
         return "host-compiler" if self._another_host_passes else UNKNOWN_STAGE
 
@@ -241,7 +244,7 @@ class Diagnosis:
         """Generated PTX names its own compiler's `.version`, and seldom needs it."""
 
         def lowered(version: str) -> Trial | None:
-            text = ptx.with_lower_version(bench.subject.text, self._found.trials[version].signature)
+            text = with_lower_version(bench.subject.text, self._found.trials[version].signature)
             return (
                 build_only(bench.subject.with_text(text), bench.compiler(version)) if text else None
             )

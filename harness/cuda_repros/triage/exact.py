@@ -3,7 +3,7 @@
 import itertools
 import sys
 
-from cuda_repros.model.versions import Version, parse_version
+from cuda_repros.model.versions import parse_version
 from cuda_repros.system.errors import UserError
 from cuda_repros.toolchain.availability import installable_releases
 from cuda_repros.triage.bench import Configuration, LiveBench

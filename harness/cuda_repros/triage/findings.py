@@ -51,3 +51,8 @@ class Sweep(msgspec.Struct, kw_only=True):
     avoided_by: list[Control] = []
     similar: list[Similar] = []
     own_fault: list[str] = []  # Evidence that the file is at fault, not the toolchain.
+
+    @property
+    def depends_on_host(self) -> bool:
+        """Whether that was named by the user, or is the machine's default."""
+        return "-ccbin" in self.fewest_flags or any(row.outcome == "pass" for row in self.hosts)

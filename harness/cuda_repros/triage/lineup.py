@@ -17,7 +17,6 @@ from cuda_repros.toolchain.pairing import hosts_to_vary
 from cuda_repros.toolchain.parts import Part
 from cuda_repros.toolchain.toolkit import Release, Toolkit
 from cuda_repros.toolchain.translation import is_relocatable
-from cuda_repros.triage import ptx
 from cuda_repros.triage.subject import Subject
 from cuda_repros.triage.targets import this_machine
 
@@ -58,7 +57,7 @@ def jit_for(subject: Subject) -> DriverJit | str:
     driver, gpu = machine.driver, parse_architecture(machine.gpus[0].target)
     library = Part.at(Path(driver.library), driver.cuda)
     jit = DriverJit(library, NO_HOST, gpu, driver.release or driver.cuda)
-    if (own := ptx.own_target(subject.text)) and not jit.supports(own):
+    if (own := subject.own_target) and not jit.supports(own):
         return f"the file is for {own}, and the GPU here is {gpu}"
     return "the code is relocatable" if is_relocatable(subject.flags) else jit
 

@@ -10,7 +10,6 @@ from cuda_repros.model.commands import Command, read_command
 from cuda_repros.system.errors import UserError
 from cuda_repros.triage.subject import Subject, load_subject
 
-
 _LABEL = re.compile(r"^[A-Za-z ]+: ")  # As Triton's "Repro command: ".
 
 
@@ -21,6 +20,8 @@ def read_subject(words: Sequence[str], compiler: str | None, host: str | None) -
     file, *flags = words
     if file.startswith("-"):
         raise UserError("name the file before `--`, or give the whole command after it")
+    if " -" in file and not os.path.lexists(file):
+        raise UserError(f"neither a file, nor a command that calls nvcc, clang or ptxas: {file}")
     if command := _command_in(flags):
         return _from_command(command, Path(file), compiler, host)
     return load_subject(Path(file), flags, compiler, host)

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Literal
 
 from cuda_repros.model import flags as nvcc
+from cuda_repros.model import ptx
+from cuda_repros.model.architectures import Architecture
 from cuda_repros.model.commands import with_response_files
 from cuda_repros.model.compilers import NVCC, NVJITLINK, PTXAS, check_compiler
 from cuda_repros.model.ptxas_flags import from_ptxas
@@ -19,7 +21,6 @@ from cuda_repros.toolchain.libraries import library_linked_as
 from cuda_repros.toolchain.parts import KINDS
 from cuda_repros.toolchain.sources import MAX_BYTES
 from cuda_repros.toolchain.toolkit import ask
-from cuda_repros.triage import ptx
 from cuda_repros.triage.invocation import Invocation, find_inputs
 
 _INCLUDE = re.compile(r'\s*#\s*include\s*(?:"([^"]+)"|<([^>]+)>)')
@@ -46,6 +47,11 @@ class Subject:
     def staged_name(self) -> str:
         """What a compiler knows the file as."""
         return "subject.ptx" if self.language == "ptx" else "subject.cu"
+
+    @property
+    def own_target(self) -> Architecture | None:
+        """What PTX names itself."""
+        return ptx.target_of(encoded(self.text)) if self.language == "ptx" else None
 
     def with_text(self, text: str) -> "Subject":
         return dataclasses.replace(self, text=text)
@@ -127,7 +133,7 @@ def load_subject(
     if path.suffix == ".json":
         raise UserError(f"{path} is no source: `sweep` it, and take the command that it prints")
     flags = with_response_files(flags, Path.cwd())
-    is_ptx = ptx.is_ptx(text)
+    is_ptx = ptx.is_ptx(encoded(text))
     if path.suffix.lower() == ".ptx" and not is_ptx:
         raise UserError(f"{path} is not PTX: its first line, comments apart, must be .version")
     flags = from_ptxas(flags) if is_ptx else flags

@@ -80,7 +80,8 @@ def _finding(result: Sweep) -> Iterator[str]:
     yield from section(
         "Stage", [stage if stage == at_fault else f"{at_fault}; it shows in the {stage}"]
     )
-    yield from section("Hosts", [f"{row.host:<9} {_outcome(row)}" for row in result.hosts])
+    width = max((len(row.host) for row in result.hosts), default=0)
+    yield from section("Hosts", [f"{row.host:<{width}}  {_outcome(row)}" for row in result.hosts])
     yield from section("Fewest flags", [shlex.join(result.fewest_flags)])
     yield from section(
         "Avoided by", list(map(str, result.avoided_by)) or ["no flag that was tried"]

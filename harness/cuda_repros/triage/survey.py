@@ -89,7 +89,7 @@ def _survey(bench: Bench, right_output: str | None) -> Survey:
         if _is_endless(bench, ends):
             return Survey({v: ends.get(v, _NOT_TRIED) for v in bench.versions}, Expected(), True)
     # A failure of ptxas is explained before one of the JIT, as anyone can repeat it.
-    trials = tried([JIT] * bench.has_jit + bench.versions, label)
+    trials = tried([JIT, *bench.versions] if bench.has_jit else bench.versions, label)
     expected = given or infer_output(bench, trials)
     return Survey({v: expected.judge(trial, v) for v, trial in trials.items()}, expected)
 

@@ -9,7 +9,6 @@ from cuda_repros.engine.plan import REFERENCE_ARCHITECTURE
 from cuda_repros.model import flags as nvcc
 from cuda_repros.model.architectures import Architecture, parse_architecture
 from cuda_repros.system.errors import UserError
-from cuda_repros.triage import ptx
 from cuda_repros.triage.subject import Subject
 
 _OLDEST_IN_EVERY_RELEASE = 75
@@ -27,8 +26,7 @@ def gpu_target(subject: Subject, wish: str | None) -> Architecture | None:
     named = named_target(wish)
     if not subject.is_program and (named or _names_a_target(subject)):
         return named
-    own = ptx.own_target(subject.text) if subject.language == "ptx" else None
-    if own and own.capability >= _OLDEST_IN_EVERY_RELEASE:
+    if (own := subject.own_target) and own.capability >= _OLDEST_IN_EVERY_RELEASE:
         return own
     # After a boot, the first user of the driver makes its devices, which a confined one cannot.
     here = this_machine().gpus

@@ -60,6 +60,7 @@ def test_the_command_names_the_compiler(line, compiler):
         ("small.cu /bin/true -x cu -c", "binary file"),
         ("small.cu hipcc -c", "neither a flag nor a file"),
         ("small.cu nvcc -c a.cu b.cu", "several CUDA sources"),
+        ("'hipcc -c small.cu'", "nor a command that calls nvcc"),
         ("nvcc_absent.cu", "no such file"),
     ],
 )

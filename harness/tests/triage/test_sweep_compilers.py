@@ -7,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cuda_repros.model.flags import FlagError
+from cuda_repros.model.ptx import target_of
 from cuda_repros.model.ptxas_flags import from_ptxas
 from cuda_repros.toolchain.choosing import open_compiler
 from cuda_repros.toolchain.find import resolve_toolkit
-from cuda_repros.triage import exact, ptx
+from cuda_repros.triage import exact
 from cuda_repros.triage.bench import LiveBench
 from cuda_repros.triage.blame import compiles_no_kernel
 from cuda_repros.triage.subject import load_subject
@@ -154,7 +155,7 @@ def test_nvjitlink_links_what_ptxas_alone_cannot(source, no_gpu):
         ("empty.ptx", "", "is not PTX"),
         ("k.cu", "--compiler nvtrc", "'nvrtc'"),
         ("k.cu", "--compiler nvrtc --args 1", "only built"),
-        ("k.cu", "--toolkit 11.6", "cannot be installed"),
+        ("k.cu", "--toolkit 11.8", "only ptxas and NVRTC"),
     ],
 )
 def test_what_cannot_go_together_is_refused(source, tmp_path, name, typed, complaint):
@@ -183,4 +184,6 @@ def test_respelling_twice_changes_nothing(flags):
 @given(st.text(alphabet=".target sm_90a,/*\n"), st.sampled_from(["sm_75", "sm_90a", "sm_120f"]))
 def test_the_target_is_never_read_from_a_comment(comment, target):
     lines = "".join(f"// .target sm_80 {line}\n" for line in comment.split("\n"))
-    assert str(ptx.own_target(f"{lines}.version 8.0\n.target texmode_unified, {target}")) == target
+    assert (
+        str(target_of(f"{lines}.version 8.0\n.target texmode_unified, {target}".encode())) == target
+    )

@@ -2,6 +2,10 @@
 
 import pytest
 
+from cuda_repros.triage import diagnosis
+from cuda_repros.triage.bench import LiveBench
+from cuda_repros.triage.subject import load_subject
+from cuda_repros.triage.sweep import sweep_bench
 from support import cli
 from support.sweeping import CRASHES_THE_MIDDLE_PTXAS, MIDDLE, NEW, outcomes, sweep
 
@@ -43,7 +47,11 @@ def test_a_named_toolkit_without_the_architecture_never_reads_as_correct(source)
     assert "nowhere" not in done.stdout
 
 
-def test_a_program_that_needs_only_nvrtc_runs_with_no_gpu(source):
+def test_a_program_gets_its_toolkits_nvrtc_and_needs_no_gpu_for_it(source, tmp_path):
+    (tmp_path / "other").mkdir()
+    source("// NVIDIA\n#error This is of another toolkit.\n", "other/nvrtc.h")
+    sees_other = f'case "$*" in *-nostdinc*) ;; *) set -- -idirafter {tmp_path}/other "$@";; esac'
+    (host := source(f'#!/bin/sh\n{sees_other}\nexec g++ "$@"\n', "g++")).chmod(0o755)
     text = """#include <nvrtc.h>
 int main() {
   nvrtcProgram program;
@@ -52,7 +60,7 @@ int main() {
   nvrtcCreateProgram(&program, "__global__ void k() {}", "k.cu", 0, nullptr, nullptr);
   return nvrtcCompileProgram(program, 0, nullptr) || minor != __CUDACC_VER_MINOR__;
 }"""
-    done, result = sweep(source(text), [MIDDLE], "--", "-lnvrtc")
+    done, result = sweep(source(text), [MIDDLE], "--host", host, "--", "-lnvrtc")
     assert (done.returncode, outcomes(result)) == (0, {MIDDLE: "pass"})
 
 
@@ -80,4 +88,28 @@ def test_each_named_host_gets_a_row(source, odd_host):
     done, result = sweep(source(FAILS_WITH_ODD), [NEW], *hosts, "--", "-ptx")
     rows = [(row["host"] == "gcc-9", row["outcome"]) for row in result["toolkits"]]
     assert (done.returncode, rows) == (1, [(False, "pass"), (True, "fail")])
-    assert result["host"] == "gcc-9"
+    assert (result["host"], result["similar"]) == ("gcc-9", [])
+
+
+LOSES_ITS_TYPE = """\
+template <auto N> struct Number { using type = decltype(N); };
+template <class T> void use(T) { static_assert(sizeof(typename T::type) == sizeof(long)); }
+void one() { constexpr long n = 7; Number<n> unused; }
+void two() { constexpr long n = 7; use(Number<n>{}); }
+"""
+
+
+@pytest.mark.parametrize("installs", [False, True])
+def test_the_front_end_is_at_fault_for_what_it_hands_the_host(
+    source, odd_host, monkeypatch, installs
+):
+    """The other host is one that would have to be fetched."""
+    monkeypatch.setattr(
+        diagnosis, "further_hosts", lambda _, at_hand: [] if at_hand else [odd_host]
+    )
+    subject = load_subject(source(f"#ifndef ODD\n{LOSES_ITS_TYPE}#endif"), ["-c"])
+    with LiveBench(subject, [MIDDLE], "sm_90") as bench:
+        result = sweep_bench(bench, None, (), installs_hosts=installs)
+    assert (result.stage, result.at_fault, result.own_fault) == ("host-compiler", "front-end", [])
+    assert result.depends_on_host == installs
+    assert [row.outcome for row in result.hosts] == (["fail", "pass"] if installs else [])
