@@ -3,6 +3,7 @@
 import itertools
 import sys
 
+from cuda_repros.model.compilers import NVCC, PTXAS
 from cuda_repros.model.versions import parse_version
 from cuda_repros.system.errors import UserError
 from cuda_repros.toolchain.availability import installable_releases
@@ -18,6 +19,8 @@ def narrow_range(bench: LiveBench, found: Survey) -> list[str]:
     search = _Search(bench, found)
     search.find_a_failure()
     search.bisect_each_edge()
+    if bench.subject.compiler == NVCC and search.stage == PTXAS:
+        search.notes.append("More releases have a ptxas than an nvcc: add --compiler ptxas.")
     return search.notes
 
 
@@ -34,7 +37,7 @@ class _Search:
         self.notes: list[str] = []
 
     @property
-    def _stage(self) -> str | None:
+    def stage(self) -> str | None:
         """Of the newest failure."""
         failing = [version for version, trial in self._answers.items() if trial.outcome == "fail"]
         return self._answers[max(failing)].stage if failing else None
@@ -44,11 +47,11 @@ class _Search:
         last_of = {parse_version(one)[:2]: one for one in self._untried}
         seen = {version[:2] for version in (*self._answers, *self._unfit)}
         for release, wish in reversed(last_of.items()):
-            if self._stage is None and release not in seen:
+            if self.stage is None and release not in seen:
                 self._try(wish)
 
     def bisect_each_edge(self) -> None:
-        stage = self._stage
+        stage = self.stage
         known = [
             (version, _fails_at(stage, self._answers[version])) for version in sorted(self._answers)
         ]

@@ -152,6 +152,7 @@ def test_nvjitlink_links_what_ptxas_alone_cannot(source, no_gpu):
         ("k.ptx", "--compiler clang", "is PTX"),
         ("k.ptx", "--host g++", "leave out --host"),
         ("k.ptx", "-- k.cu", "--compiler nvjitlink"),
+        ("bad.cu", f"--compiler ptxas --toolkit {NEW}", "nvcc gives no PTX"),
         ("empty.ptx", "", "is not PTX"),
         ("k.cu", "--compiler nvtrc", "'nvrtc'"),
         ("k.cu", "--compiler nvrtc --args 1", "only built"),
@@ -160,6 +161,7 @@ def test_nvjitlink_links_what_ptxas_alone_cannot(source, no_gpu):
 )
 def test_what_cannot_go_together_is_refused(source, tmp_path, name, typed, complaint):
     source(CRASH, "k.ptx"), source("", "empty.ptx"), source("int main() {}", "k.cu")
+    source("int x = ;", "bad.cu")
     done = cli("sweep", name, *typed.split(), cwd=tmp_path)
     assert (done.returncode, complaint in done.stderr) == (2, True), done.stderr
 
