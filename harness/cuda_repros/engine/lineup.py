@@ -1,7 +1,7 @@
 """Which compilers take part in a build, each seen to work."""
 
 import sys
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import msgspec
@@ -38,6 +38,7 @@ def line_up(
 ) -> Lineup:
     lineup = Lineup(matrix)
     seen: dict[tuple[str, str, str], Compiler] = {}
+    flag_sets = (user_flags, *matrix.custom_flags.values())
     for entry in entries:
         for compiler, obstacle in _opened(entry, matrix.hosts, cache):
             release = compiler.toolkit
@@ -51,13 +52,22 @@ def line_up(
             lineup.compilers.append(compiler)
             if entry.on_call:
                 lineup.on_call.add(compiler)
-            flag_sets = (user_flags, *matrix.custom_flags.values())
-            refusal = "" if obstacle else _refusal(compiler, flag_sets, cache)
+            refusal = "" if obstacle else _refusal(compiler, filter(None, flag_sets), cache)
             if refusal and not entry.on_call:
                 raise UserError(refusal)
             if obstacle or refusal:
                 lineup.unusable[compiler] = obstacle or refusal
+    _refuse_useless(lineup)
     return lineup
+
+
+def _refuse_useless(lineup: Lineup) -> None:
+    """A compiler that was asked for, and works with no toolkit, would pass on skipped cells."""
+    named = [one for one in lineup.compilers if one not in lineup.on_call]
+    working = {one.name for one in named if one not in lineup.unusable}
+    for compiler in named:
+        if compiler.name not in working:
+            raise UserError(lineup.unusable[compiler])
 
 
 def line_up_further_hosts(
@@ -74,46 +84,47 @@ def line_up_further_hosts(
         for toolkit in toolkits:
             if supports(toolkit, host) and (toolkit.version, host.name) not in taken:
                 taken.add((toolkit.version, host.name))
-                try:
-                    lineup.compilers.append(catalogue_compiler(toolkit, cache, str(host.path)))
-                except UnsupportedHostError as error:
-                    lineup.compilers.append(error.compiler)
-                    lineup.unusable[error.compiler] = str(error)
+                compiler, obstacle = _paired(toolkit, str(host.path), cache)
+                lineup.compilers.append(compiler)
+                if obstacle:
+                    lineup.unusable[compiler] = obstacle
         lineups.append(lineup)
     return lineups
 
 
-def _opened(entry: Entry, hosts: Sequence[str], cache: Cache) -> Iterator[tuple[Compiler, str]]:
-    """Each with the reason why it cannot be used, if there is one. nvcc pairs with every host."""
-    name, release, on_call, missing = entry
-    if name == NVCC:
-        assert isinstance(release, Toolkit)
-        for host in hosts:
-            try:
-                yield catalogue_compiler(release, cache, host), ""
-            except UnsupportedHostError as error:
-                if len(hosts) == 1:
-                    raise
-                yield error.compiler, str(error)
-        return
+def _opened(entry: Entry, hosts: Sequence[str], cache: Cache) -> list[tuple[Compiler, str]]:
+    """Each with the reason why it cannot be used, if there is one."""
+    if entry.name == NVCC:
+        assert isinstance(entry.release, Toolkit)
+        if len(hosts) == 1:
+            return [(catalogue_compiler(entry.release, cache, hosts[0]), "")]
+        return [_paired(entry.release, host, cache) for host in hosts]
+    missing = entry.missing
+    if not missing:
+        try:
+            compiler = open_compiler(entry.name, entry.release, cache=cache)
+        except UserError as error:
+            if not entry.on_call:
+                raise
+            missing = str(error)
+        else:
+            # That a clang rejects a toolkit's headers may be just what its repro is about.
+            return [(compiler, "" if entry.needed else _refusal(compiler, [()], cache))]
+    return [(Absent(entry.release, NO_HOST, entry.name, missing), missing)]
+
+
+def _paired(toolkit: Toolkit, host: str, cache: Cache) -> tuple[Compiler, str]:
     try:
-        if not missing:
-            yield open_compiler(name, release, cache=cache), ""
-            return
-    except UserError as error:
-        if not on_call:
-            raise
-        missing = str(error)
-    yield Absent(release, NO_HOST, name, missing), missing
+        return catalogue_compiler(toolkit, cache, host), ""
+    except UnsupportedHostError as error:
+        return error.compiler, str(error)
 
 
 def _refusal(compiler: Compiler, flag_sets: Iterable[Sequence[str]], cache: Cache) -> str:
-    for flags in filter(None, flag_sets):
+    for flags in flag_sets:
         if (tried := compiler.try_canary(cache, flags)).summary:
-            return (
-                f"{compiler.title} cannot build a trivial file with "
-                f"{' '.join(flags)}: {tried.summary}"
-            )
+            given = f" with {' '.join(flags)}" if flags else ""
+            return f"{compiler.title} cannot build a trivial file{given}: {tried.summary}"
     return ""
 
 

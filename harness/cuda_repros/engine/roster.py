@@ -21,6 +21,7 @@ ToolkitOf = Callable[[str], Toolkit]
 class Entry(NamedTuple):
     name: str
     release: Release
+    needed: bool = False  # Some repro is written for it.
     on_call: bool = False  # Nobody named it: it builds only the repros that need it.
     missing: str = ""  # Why it cannot be had. `release` is then the toolkit that lacks it.
 
@@ -34,10 +35,13 @@ def call_roster(matrix: Matrix, recipes: Sequence[Recipe], toolkit_of: ToolkitOf
             f"none of these repros can be built with {' or '.join(matrix.compilers)}: "
             "only `kernel` repros and ptxas's bugs can, and those that name it in `compilers`"
         )
-    only_needed = NVCC in matrix.compilers and NVCC not in named
-    on_call = [name for name in needed if only_needed and name not in named]
-    entries = _entries(matrix, [*named, *on_call], toolkit_of)
-    entries = [entry._replace(on_call=entry.name in on_call) for entry in entries]
+    # With no work for nvcc, the toolkits need not have one.
+    without_nvcc = NVCC in matrix.compilers and NVCC not in named
+    on_call = [name for name in needed if name not in named] if without_nvcc else []
+    entries = [
+        entry._replace(needed=entry.name in needed, on_call=entry.name in on_call)
+        for entry in _entries(matrix, [*named, *on_call], toolkit_of)
+    ]
     for toolkit in nvcc_toolkits(entries):
         entries += (_for_its_repros(name, toolkit, matrix) for name in needed if name != NVCC)
     return entries
@@ -86,9 +90,9 @@ def _for_its_repros(name: str, toolkit: Toolkit, matrix: Matrix) -> Entry:
     missing = ""
     if name in KINDS:
         try:
-            return Entry(name, coming_with(toolkit, name), on_call=True)
+            return Entry(name, coming_with(toolkit, name), needed=True, on_call=True)
         except UserError as error:
             missing = f"needs {KINDS[name].title}: {error}"
     elif CLANG not in map(family_of, matrix.compilers) and not is_at_hand(name):
         missing = f"needs {name}, which `--compiler {name}` installs"
-    return Entry(name, toolkit, on_call=True, missing=missing)
+    return Entry(name, toolkit, needed=True, on_call=True, missing=missing)

@@ -21,7 +21,7 @@ from cuda_repros.toolchain.diagnostics import read_outcome
 from cuda_repros.toolchain.headers import list_as_read
 from cuda_repros.toolchain.hosts import NO_HOST
 from cuda_repros.toolchain.sources import Sources
-from cuda_repros.toolchain.translation import jit_settings
+from cuda_repros.toolchain.translation import for_jit
 
 # NVRTC and nvJitLink share the driver's cache of compiled code.
 _NO_CACHE = {"CUDA_CACHE_DISABLE": "1"}
@@ -129,7 +129,7 @@ class Translating(Compiler):
             return self.build(order, nvcc.with_phase(order.flags), kept, steps)
         if order.route == "jit":
             ptx = self.build(order, (*order.flags, "-ptx"), "repro.ptx", steps)
-            return Image(*ptx[:3], *jit_settings(order.flags))
+            return for_jit(ptx, order.flags)
         return self.build(order, (*order.flags, "-cubin"), "repro.cubin", steps)
 
     def build(self, order: Order, flags: Sequence[str], kept: str, steps: Steps) -> Image:

@@ -142,5 +142,11 @@ class Compiler(abc.ABC):
         return self.host.major >= _FIRST_TO_DEFAULT_TO_CXX17[self.host.family]
 
     def info(self) -> CompilerInfo:
-        host = (self.host.name, str(self.host.path), self.host.version)
-        return CompilerInfo(self.toolkit.version, str(self.toolkit.location), *host, self.name)
+        return CompilerInfo(
+            toolkit=self.toolkit.version,
+            nvcc=str(self.toolkit.location),
+            host=self.host.name,
+            host_path=str(self.host.path),
+            host_version=self.host.version,
+            compiler=self.name,
+        )

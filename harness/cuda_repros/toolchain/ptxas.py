@@ -149,7 +149,7 @@ class Ptxas(Translating):
         if ptx.outcome.status != "ok":
             return ptx
         if order.route == "jit":
-            return Image(*ptx[:3], *asked.jit_settings(order.flags))
+            return asked.for_jit(ptx, order.flags)
         arguments = (f"-arch={order.arch}", *order.flags, "repro.ptx")
 
         def assemble(folder: Path) -> Step:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cuda_repros.model import flags as nvcc
 from cuda_repros.model.architectures import Architecture, parse_architecture
-from cuda_repros.toolchain.compiler import FULL_OPTIMISATION
+from cuda_repros.toolchain.compiler import FULL_OPTIMISATION, Image
 
 DEBUG = ("-G", "--device-debug")
 LINE_INFO = ("-lineinfo", "--generate-line-info")
@@ -87,3 +87,8 @@ def jit_settings(arguments: Sequence[str]) -> tuple[int, bool]:
         return 0, True
     levels = re.findall(r"(?:-O|--opt-level[= ])(\d)", " ".join(options))
     return int(levels[-1]) if levels else FULL_OPTIMISATION, False
+
+
+def for_jit(ptx: Image, arguments: Sequence[str]) -> Image:
+    level, debug = jit_settings(arguments)
+    return ptx._replace(jit_level=level, jit_debug=debug)

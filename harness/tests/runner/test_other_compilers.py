@@ -13,6 +13,7 @@ from cuda_repros.model.expectations import load_expectation
 from cuda_repros.model.pack import read_manifest
 from cuda_repros.model.ptx import first_cuda_for, target_of
 from cuda_repros.system.errors import UserError
+from cuda_repros.toolchain.choosing import open_compiler
 from cuda_repros.toolchain.find import resolve_toolkit
 from support import KERNEL, KERNEL_TEST, ROOT, build, cli, run_pack, write_kernel_repro, write_repro
 
@@ -148,6 +149,21 @@ def test_a_clang_that_a_repro_needs_is_not_installed_unasked(tmp_path):
     (cell,) = (cell for cell in built(tmp_path).values() if cell.repro == "x")
     assert (cell.build.status, cell.compiler) == ("skipped", "clang-9")
     assert "`--compiler clang-9` installs" in cell.build.summary
+
+
+def test_a_clang_that_takes_no_toolkit_is_refused(tmp_path):
+    write_kernel_repro(tmp_path, "k")
+    said = refused(tmp_path, "--compiler=clang-14", "--toolkit=12.6.85")
+    assert "clang-14 with CUDA 12.6.85 cannot build a trivial file: error: no template" in said
+
+
+def test_clangs_two_steps_give_the_cubin_of_its_one(tmp_path):
+    write_kernel_repro(tmp_path, "k")
+    cells = built(tmp_path, "--compiler=clang-23", "--toolkit=12.6.85")
+    image = cells["k/clang-23@12.6.85/none/sm_90/default/sass"].image
+    folder = tmp_path / "repros/fixture/k"
+    open_compiler("clang-23", "12.6.85").run(["-arch=sm_90", "-cubin", "repro.cu"], folder)
+    assert (tmp_path / "pack/blobs" / image).read_bytes() == (folder / "repro.cubin").read_bytes()
 
 
 def test_each_nvrtc_compile_is_alone_in_its_process_unless_a_repro_asks(tmp_path, no_gpu):
