@@ -9,7 +9,7 @@ static __host__ __device__ inline bool reduce_in_time() {
   unsigned long long now, first = *(volatile unsigned long long*)&reduce_first_loop;
   asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
   if (first == 0) {
-    atomicCAS(&reduce_first_loop, 0, now);
+    *(volatile unsigned long long*)&reduce_first_loop = now;
   } else if (now > first + REDUCE_NANOSECONDS) {
     if (atomicExch(&reduce_overran, 1) == 0) printf("REDUCE_LOOP_OVERRAN\n");
     asm volatile("exit;");

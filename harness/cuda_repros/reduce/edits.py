@@ -30,7 +30,7 @@ _OBJECT_MACRO = re.compile(r"#\s*define\s+\w+\s+(.*)", re.DOTALL)
 def include_guards(outline: Outline) -> Iterator[Edit]:
     """All at once, as inlined headers bring many."""
     guards: dict[str, tuple[int, ...]] = {}
-    for group in sorted(_conditionals(outline)):
+    for group in sorted(conditionals(outline)):
         name = re.fullmatch(r"#\s*ifndef\s+(\w+)", outline.words[group[0]])
         defined = name and re.match(rf"#\s*define\s+{name[1]}\b", outline.word(group[0] + 1))
         if name and defined and len(group) == 2:
@@ -40,13 +40,13 @@ def include_guards(outline: Outline) -> Iterator[Edit]:
 
 def branches(outline: Outline) -> Iterator[Edit]:
     """Keeps one branch of an #if, or none."""
-    for group in sorted(_conditionals(outline)):
+    for group in sorted(conditionals(outline)):
         yield deletion(range(group[0], group[-1] + 1))
         for opener, closer in itertools.pairwise(group):
             yield deletion(range(group[0], opener + 1), range(closer, group[-1] + 1))
 
 
-def _conditionals(outline: Outline) -> Iterator[list[int]]:
+def conditionals(outline: Outline) -> Iterator[list[int]]:
     opened: list[list[int]] = []
     for at, word in enumerate(outline.words):
         kind = CONDITIONAL.match(word)

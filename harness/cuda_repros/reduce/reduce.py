@@ -1,6 +1,7 @@
 """`reduce` from start to end: the time limit, the output file, and resuming."""
 
 import contextlib
+import dataclasses
 import functools
 import signal
 import sys
@@ -12,6 +13,7 @@ from typing import Literal
 
 import msgspec
 
+from cuda_repros.engine.native import harness_program, probe_machine
 from cuda_repros.engine.programs import can_confine
 from cuda_repros.reduce.build_oracle import BuildOracle
 from cuda_repros.reduce.extraction.extract import NotExtractedError, extract
@@ -20,17 +22,26 @@ from cuda_repros.reduce.output import Output
 from cuda_repros.reduce.passes import Passes
 from cuda_repros.reduce.ptx.schedule import PtxSchedule
 from cuda_repros.reduce.ptx.statements import laid_out
+from cuda_repros.reduce.replays.cells import Cells
+from cuda_repros.reduce.replays.interpreting import InterpretedBench
+from cuda_repros.reduce.replays.oracle import NoCellError, ReplayOracle
+from cuda_repros.reduce.replays.reading import read_replay
+from cuda_repros.reduce.replays.replaying import Replaying
+from cuda_repros.reduce.replays.schedule import ReplaySchedule
+from cuda_repros.reduce.replays.upstream import checked_upstream
 from cuda_repros.reduce.run_oracle import RunOracle
 from cuda_repros.reduce.schedule import Schedule
-from cuda_repros.reduce.search import DriftedError, Search, size_of
+from cuda_repros.reduce.search import DriftedError, Oracle, Search, size_of
 from cuda_repros.reduce.sides import Sides, find_sides
 from cuda_repros.source.tokens import without_comments
 from cuda_repros.system.errors import UserError
-from cuda_repros.system.processes import default_jobs
+from cuda_repros.system.processes import default_jobs, workers
 from cuda_repros.system.words import printable
 from cuda_repros.triage.bench import LiveBench
 from cuda_repros.triage.subject import Subject, encoded
 from cuda_repros.triage.trial import RUN
+
+_INTERPRETED = "There is no GPU here, so its machine code was interpreted, and never run."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +71,7 @@ class Reduction(msgspec.Struct, kw_only=True):
     lines: int = 0  # 0 until the output is written.
     bytes: int = 0
     resumed: bool = False
+    interpreted: bool = False  # No GPU ran any of it.
     tests: int = 0
     seconds: float = 0.0
     notes: list[str] = []
@@ -79,12 +91,14 @@ class Reducer:
         self._result = Reduction(output=str(request.output), original_lines=lines)
         self._search: Search | None = None
         self._pass = ""
+        self._workers = contextlib.ExitStack()
         self._output = Output(request.output, request.subject, request.resume)
 
     def run(self) -> Reduction:
         result = self._result
         try:
-            self._within_limit()
+            with self._workers:
+                self._within_limit()
         except KeyboardInterrupt:
             result.ended = "interrupted"
         if result.ended == "time-limit" and not result.lines:
@@ -108,6 +122,8 @@ class Reducer:
     def _schedule(self, search: Search) -> Passes:
         if self._is_ptx:
             return PtxSchedule(search, self._announce)
+        if isinstance(search.oracle, ReplayOracle):
+            return ReplaySchedule(search, search.oracle, self._announce, self._result.notes)
         return Schedule(search, self._result.stage == RUN, self._announce, self._result.notes)
 
     @contextlib.contextmanager
@@ -133,7 +149,10 @@ class Reducer:
         result.stage, result.signature = sides.bad.trial.stage, sides.bad.trial.signature
         _say(f"Bad:  {result.bad} ({result.stage}: {result.signature})")
         _say(f"Good: {result.good or 'none was found'}")
-        if result.stage == RUN and not (request.unconfined or can_confine()):
+        result.interpreted = sides.interpreted
+        if sides.interpreted:
+            result.notes.append(_INTERPRETED)
+        elif result.stage == RUN and not (request.unconfined or can_confine()):
             raise UserError(
                 "a changed program can delete or overwrite any file of yours, and nothing here can "
                 "confine it. Install bubblewrap or, where nothing can be lost, pass --unconfined"
@@ -160,7 +179,7 @@ class Reducer:
 
     def _resumed_search(self, text: str, sides: Sides) -> Search:
         replays = self._output.replays
-        if self._result.stage != RUN or not sides.good or replays is False:
+        if self._result.stage != RUN or not sides.good or sides.replays or replays is False:
             return self._best_search(text, sides)
         if replays is None:
             # Of a file from elsewhere, only this tells: a replay does not fail as the program did.
@@ -169,50 +188,95 @@ class Reducer:
         return self._search_from(text, sides.for_replay(text, self._request.timeout))
 
     def _best_search(self, text: str, sides: Sides) -> Search:
-        # This comes first, as it refuses a program that is at fault.
-        whole = self._search_from(text, sides)
+        if sides.replays:
+            upstream = None if self._result.resumed else self._upstream_search(text, sides)
+            return upstream or self._search_from(text, sides)
         failure, timeout = sides.bad.trial, self._request.timeout
         if not sides.good or not failure.used_gpu or failure.never_ended:
-            return whole
+            return self._search_from(text, sides)
         _say("Looking for the kernel that goes wrong")
-        try:
-            kernel, replay = extract(sides, text, timeout, self._jobs)
-            if size_of(replay) >= size_of(text):
-                raise NotExtractedError(f"it is no longer than a replay of {kernel}")
-            search = self._search_from(replay, sides.for_replay(replay, timeout))
-        except (NotExtractedError, UserError) as error:
-            _say(f"Reducing the whole program: {error}")
-            return whole
+        with workers(1) as beside:
+            # This refuses a program that is at fault.
+            whole = beside.submit(self._oracle, text, sides)
+            try:
+                kernel, replay = extract(sides, text, timeout, self._cells)
+                if size_of(replay) >= size_of(text):
+                    raise NotExtractedError(f"it is no longer than a replay of {kernel}")
+                whole.result()
+                search = self._upstream_search(replay, sides)
+                search = search or self._search_from(replay, sides.for_replay(replay, timeout))
+            except (NotExtractedError, UserError) as error:
+                oracle = whole.result()
+                _say(f"Reducing the whole program: {error}")
+                return self._search_from(text, sides, oracle)
         self._result.notes.append(
             f"The program's own main gave way to one that repeats a launch of {kernel}."
         )
         return search
 
-    def _search_from(self, text: str, sides: Sides) -> Search:
+    def _upstream_search(self, replay: str, sides: Sides) -> Search | None:
+        if not sides.good:
+            return None
+        replaying = Replaying(sides.bad, sides.good, self._cells, replay)
+        with contextlib.suppress(UserError):
+            if text := checked_upstream(replay, replaying, self._jobs):
+                search = self._search_from(text, sides.for_replay(text, self._request.timeout))
+                self._result.notes.append(
+                    "It checks a variable that goes wrong on the way, and not the kernel's output."
+                )
+                return search
+        return None
+
+    @functools.cached_property
+    def _cells(self) -> Cells:
+        cells = Cells(self._jobs, self._request.timeout, interpreted=self._result.interpreted)
+        return self._workers.enter_context(cells)
+
+    def _search_from(self, text: str, sides: Sides, oracle: Oracle | None = None) -> Search:
         started, result = time.monotonic(), self._result
-        oracle = (
-            RunOracle(sides, text, self._request.timeout, self._jobs)
-            if result.stage == RUN
-            else BuildOracle(sides, text, self._jobs)
-        )
+        oracle = oracle or self._oracle(text, sides)
         result.notes += (note for note in oracle.notes if note not in result.notes)
         publish = functools.partial(self._publish, replays=sides.replays)
         search = Search(oracle, self._jobs, laid_out if self._is_ptx else tidy, publish)
-        setting_up = time.monotonic() - started
         if not search.start_from(text, confirmed=not (result.resumed or sides.replays)):
             raise UserError("the failure did not show again")
-        search.check_seconds = setting_up  # It takes about as long as a thorough check.
+        # Setting up takes about as long as a thorough check.
+        search.check_seconds = time.monotonic() - started
         return search
 
+    def _oracle(self, text: str, sides: Sides) -> Oracle:
+        if self._result.stage != RUN:
+            return BuildOracle(sides, text, self._jobs)
+        timeout = self._request.timeout
+        programs = None if sides.interpreted else RunOracle(sides, text, timeout, self._jobs)
+        if programs and not sides.replays:
+            return programs
+        try:
+            return ReplayOracle(sides, text, self._cells, programs)
+        except NoCellError as error:
+            if not programs:
+                raise UserError(f"{error}; reduce it where the GPU is") from error
+            _say(f"Each candidate is a whole program, as its kernel cannot be run alone: {error}")
+            return programs
+
     def _find_sides(self) -> Sides:
-        request = self._request
+        request, subject = self._request, self._subject
         settings = (request.arch, request.timeout, self._jobs)
-        with LiveBench(self._subject, request.toolkits, *settings) as bench:
+        latest = self._output.earlier or subject.text
+        interprets = bool(read_replay(latest)) and not probe_machine(harness_program()).gpus
+        if interprets:
+            subject = subject.with_text(latest)
+            _say(_INTERPRETED)
+        kind = InterpretedBench if interprets else LiveBench
+        with kind(subject, request.toolkits, *settings) as bench:
             good = None
             if request.good:
-                good = bench.enter_context(LiveBench(bench.subject, [request.good], *settings))
+                good = bench.enter_context(kind(bench.subject, [request.good], *settings))
             _say(f"Looking for the failure in {', '.join(bench.versions)}")
-            return find_sides(bench, request.right_output, good, request.control)
+            sides = find_sides(bench, request.right_output, good, request.control)
+        if sides.bad.trial.stage != RUN or not read_replay(subject.text):
+            return sides
+        return dataclasses.replace(sides, replays=True, interpreted=interprets)
 
     def _publish(self, text: str, *, replays: bool) -> None:
         self._output.write(text, replays=replays)

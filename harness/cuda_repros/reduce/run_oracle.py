@@ -44,7 +44,7 @@ class RunOracle(Oracle):
         assert failure and usual
         self._failure, self._right = failure, usual if sides.good else None
         self._by_output = sides.bad.trial.prints_wrongly
-        self._holds_numbers = sides.replays or sides.sides_differ_in_source
+        self._holds_numbers = sides.replays or bool(sides.differing_macros)
         rows = enumerate(failure.stdout.strip().splitlines(keepends=True))
         steady = "".join(line for row, line in rows if row not in sides.varying_rows)
         wrong = self._wrong_lines(replace(failure, stdout=steady), self._right)

@@ -21,6 +21,10 @@ class Oracle(abc.ABC):
         """The compiler's messages in a test of this very text, where they are kept."""
         return self._said.get(hash(text), "")
 
+    def admits(self, text: str) -> bool:
+        """False for a text that is refused with no compile, which does not count as a test."""
+        return True
+
     def plausible(self, text: str) -> bool:
         """False only where `quick` would be, and much cheaper."""
         return True
@@ -85,7 +89,9 @@ class Search:
     def test(self, texts: Sequence[str]) -> list[bool]:
         keys = [_key(text) for text in texts]
         new = {text: key for text, key in zip(texts, keys, strict=True) if key not in self._answers}
-        for text, answer in in_parallel(self.oracle.quick, new, self.jobs):
+        self._answers.update(dict.fromkeys(new.values(), False))
+        admitted = filter(self.oracle.admits, new)
+        for text, answer in in_parallel(self.oracle.quick, admitted, self.jobs):
             self._answers[new[text]] = answer
             self.tests += 1
         return [self._answers[key] for key in keys]

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from cuda_repros.model import flags as nvcc
+from cuda_repros.reduce.replays.interpreting import interpreted_trial
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.processes import in_parallel
 from cuda_repros.toolchain.compiler import Compiler
@@ -38,27 +39,31 @@ class Sides:
     good: Side | None
     varying_rows: frozenset[int] = frozenset()  # Lines of output that change from run to run.
     replays: bool = False  # Its text checks one element of one launch against a constant.
+    interpreted: bool = False  # There is no GPU, and its trials come from the interpreter.
 
     def for_replay(self, text: str, timeout: float) -> "Sides":
         """The same two configurations, on a kernel that was cut out of the program."""
 
         def tried(side: Side) -> Side:
-            with building(side.holding(text), side.compiler) as build:
-                return Side(side.compiler, build.subject, build.tried(timeout))
+            subject, compiler = side.holding(text), side.compiler
+            if self.interpreted:
+                return Side(compiler, subject, interpreted_trial(subject, compiler, timeout))
+            with building(subject, compiler) as build:
+                return Side(compiler, subject, build.tried(timeout))
 
         assert self.good
         sides = dict(in_parallel(tried, (self.bad, self.good)))
         bad, good = sides[self.bad], sides[self.good]
         if (bad.trial.outcome, bad.trial.stage, good.trial.outcome) != ("fail", RUN, "pass"):
             raise UserError("the failure did not show again")
-        return Sides(bad, good, replays=True)
+        return Sides(bad, good, replays=True, interpreted=self.interpreted)
 
     @property
-    def sides_differ_in_source(self) -> bool:
-        """The good side takes another #if, so the two can differ with no bug at all."""
+    def differing_macros(self) -> set[str]:
+        """By these the good side takes another #if, so the two can differ with no bug at all."""
         flags = set(nvcc.options_in(self.good.subject.flags)) if self.good else set()
         changed = nvcc.words_of(flags ^ set(nvcc.options_in(self.bad.subject.flags)))
-        return bool(nvcc.only(changed, ("-D", "-U")))
+        return {value.partition("=")[0] for value in nvcc.values_of(changed, ("-D", "-U"))}
 
 
 def find_sides(

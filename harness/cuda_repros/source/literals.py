@@ -25,6 +25,18 @@ CODES = {
 FLOATS = ("float", "double")
 _SUFFIXES = {"I": "u", "l": "ll", "q": "ll", "L": "ull", "Q": "ull", "f": "f"}
 
+_FORMATS = {"I": "u", "l": "ld", "L": "lu", "q": "lld", "Q": "llu", "f": ".9g", "d": ".17g"}
+
+
+def format_of(number_type: str) -> str:
+    """For printf, after the %."""
+    return _FORMATS.get(CODES[number_type], "d")
+
+
+def shown(number_type: str, value: float) -> str:
+    """As printf does under that format."""
+    return f"{value:{format_of(number_type)}}" if number_type in FLOATS else str(value)
+
 
 def width_of(number_type: str) -> int:
     return struct.calcsize(CODES[number_type])

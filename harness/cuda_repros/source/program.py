@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import jinja2
 
-from cuda_repros.source.literals import CODES, width_of
+from cuda_repros.source.literals import CODES, format_of, width_of
 
 Extent = tuple[int, int, int]
 
@@ -62,12 +62,12 @@ class Names:
 
 class Main:
     def __init__(self) -> None:
-        self._statements: list[str] = []
+        self.statements: list[str] = []
         self._needed: set[str] = set()
 
     def add(self, *statements: str, needs: Iterable[str] = ()) -> None:
         """`needs` names the headers and helpers in main.cu.jinja that the statements use."""
-        self._statements += statements
+        self.statements += statements
         self._needed.update(needs)
 
     def declare(self, array: Array, literals: Sequence[str] = (), storage: str = "static") -> None:
@@ -76,9 +76,16 @@ class Main:
         length = "" if len(literals) == array.count else array.count
         self.add(f"{storage} {array.type} {array.name}[{length}]{values};")
 
-    def send(self, array: Array) -> None:
+    def send(self, array: Array, *, spelt_out: bool = False) -> None:
+        """If `spelt_out`, with no helper, to a pointer that has been declared."""
         if array.symbol:
             self.add(f"cudaMemcpyToSymbol({array.symbol}, {array.name}, sizeof {array.name});")
+        elif spelt_out:
+            size = f"sizeof {array.name}"
+            self.add(f"cudaMalloc(&{array.allocation}, {size});")
+            self.add(
+                f"cudaMemcpy({array.allocation}, {array.name}, {size}, cudaMemcpyHostToDevice);"
+            )
         else:
             copy = f"{array.type}* {array.allocation} = copied_to_gpu({array.name});"
             self.add(copy, needs=["copied_to_gpu"])
@@ -95,8 +102,15 @@ class Main:
         """Of any call so far: the runtime keeps the last error until it is asked."""
         self.add("if (cudaGetLastError()) return 2;")
 
+    def check_element(self, array: Array, index: int, want: str) -> None:
+        """The end of a replay."""
+        form = format_of(array.type)
+        self.add(f"{array.type} got = 0, want = {want};", f"{array.fetch('got', index)};")
+        self.give_up_on_error()
+        self.add(f'printf("got %{form}, want %{form}\\n", got, want);', "return got != want;")
+
     def text(self) -> str:
-        body = [line for statement in self._statements for line in _wrapped(statement)]
+        body = [line for statement in self.statements for line in _wrapped(statement)]
         return _TEMPLATES.get_template("main.cu.jinja").render(body=body, needed=self._needed)
 
 

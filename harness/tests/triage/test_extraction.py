@@ -9,6 +9,7 @@ from cuda_repros.reduce.extraction.replay import Replay
 from cuda_repros.reduce.extraction.signature import Parameter, signature_of
 from cuda_repros.reduce.extraction.zeroing import zeroed
 from cuda_repros.reduce.outline import Outline
+from cuda_repros.reduce.replays.cells import Cells
 from cuda_repros.reduce.sides import find_sides
 from cuda_repros.triage import sanitizers, trial
 from cuda_repros.triage.bench import LiveBench
@@ -47,6 +48,11 @@ int main() {
 """
 
 
+def extracted(sides, text):
+    with Cells(2, 60) as cells:
+        return extract(sides, text, 60, cells)
+
+
 @pytest.fixture
 def case_of(tmp_path, monkeypatch):
     double, library = ROOT / "harness/tests/support/fake_cudart.cpp", tmp_path / "libcuda.so.1"
@@ -66,7 +72,7 @@ def case_of(tmp_path, monkeypatch):
 
 def test_the_launch_at_fault_is_replayed_with_the_data_that_it_needs(case_of):
     case = case_of(PROGRAM)
-    kernel, text = extract(case, PROGRAM, 60, 2)
+    kernel, text = extracted(case, PROGRAM)
     assert kernel == "gather<short>"
     assert "stamp" not in text
     set_elements = re.findall(r"\w+\[\d+\] = .*", text)
@@ -86,14 +92,14 @@ def test_a_launch_is_replayed_on_a_real_gpu(tmp_path):
     text = planted + PROGRAM.replace("= in[at] * scale", "= READ(in[at]) * scale")
     with LiveBench(Subject(tmp_path / "app.cu", text, ()), ["default"]) as bench:
         case = find_sides(bench, None, None, ["-DRIGHT"])
-    replay = case.for_replay(extract(case, text, 60, 4)[1], 60)
+    replay = case.for_replay(extracted(case, text)[1], 60)
     assert replay.bad.trial.output == "got 1087, want 1057\n"
 
 
 def test_a_failure_that_no_one_element_causes_is_left_whole(case_of):
     text = PROGRAM.replace("at == 70", "at >= 70").replace("wrong != 0", "wrong > 5")
     with pytest.raises(NotExtractedError, match="no one element"):
-        extract(case_of(text), text, 60, 2)
+        extracted(case_of(text), text)
 
 
 @pytest.mark.parametrize(

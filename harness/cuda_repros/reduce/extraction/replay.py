@@ -13,7 +13,6 @@ from cuda_repros.source.program import Array, Main, Names
 from cuda_repros.source.tokens import words_in
 
 DATA_VARIABLE = "REDUCE_DATA"
-_FORMATS = {"I": "u", "l": "ld", "L": "lu", "q": "lld", "Q": "llu", "f": ".9g", "d": ".17g"}
 _SHORT_RUN = 3
 
 
@@ -29,9 +28,6 @@ class Memory(Array):
 
     def values(self, content: bytes) -> Sequence[float]:
         return _unpacked(self.type, content)
-
-    def shown(self, value: float) -> str:
-        return f"{value:{_FORMATS[CODES[self.type]]}}" if self.type in FLOATS else str(value)
 
 
 class Replay:
@@ -67,12 +63,13 @@ class Replay:
         if contents is None:
             main.add(f'FILE* file = fopen(getenv("{DATA_VARIABLE}"), "rb");', needs=["stdlib.h"])
         for number, array in enumerate(self.arrays):
-            main.declare(array)
+            pointer = "" if array.symbol else f", *{array.allocation}"
+            main.add(f"static {array.type} {array.name}[{array.count}]{pointer};")
             if contents is None:
                 main.add(f"if (!fread({array.name}, sizeof {array.name}, 1, file)) return 2;")
             else:
-                _fill(main, array, contents[number])
-            main.send(array)
+                fill(main, array, contents[number])
+            main.send(array, spelt_out=True)
         arguments = []
         for (parameter, given), name in zip(self._given, self._images, strict=True):
             if plain := self._number_or_pointer(parameter, given):
@@ -84,10 +81,7 @@ class Replay:
         launch = self.launch
         main.launch(self.kernel, launch.grid, launch.block, launch.shared, arguments)
         want = _literal(checked.type, checked.values(checked.buffer.after)[index])
-        main.add(f"{checked.type} got = 0, want = {want};", f"{checked.fetch('got', index)};")
-        main.give_up_on_error()
-        form = _FORMATS.get(CODES[checked.type], "d")
-        main.add(f'printf("got %{form}, want %{form}\\n", got, want);', "return got != want;")
+        main.check_element(checked, index, want)
         return main.text()
 
     def _number_or_pointer(self, parameter: Parameter, given: bytes) -> str | None:
@@ -123,11 +117,11 @@ class Replay:
         return "", ""
 
 
-def _fill(main: Main, array: Memory, content: bytes) -> None:
+def fill(main: Main, array: Array, content: bytes) -> None:
     """Sets what is not zero: a few elements one by one, a run of them from a list."""
-    values = array.values(content)
-    starts = range(0, len(content), array.width)
-    marks = "".join("1" if any(content[at : at + array.width]) else "0" for at in starts)
+    values, width = _unpacked(array.type, content), width_of(array.type)
+    starts = range(0, len(content), width)
+    marks = "".join("1" if any(content[at : at + width]) else "0" for at in starts)
     for run in re.finditer("1(0{0,3}1)*", marks):
         literals = {at: _literal(array.type, values[at]) for at in range(*run.span())}
         if run[0].count("1") <= _SHORT_RUN:

@@ -1,0 +1,1 @@
+"""Reduces a kernel that has been cut out, with no host code in its tests."""
