@@ -131,8 +131,8 @@ CUresult cuCtxSynchronize() { return sticky; }
 
 CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned count,
                             CUjit_option* options, void** values) {
-  const auto level = std::find(options, options + count, CU_JIT_OPTIMIZATION_LEVEL) - options;
-  if (level == count || values[level] != nullptr) {
+  const auto* level = std::find(options, options + count, CU_JIT_OPTIMIZATION_LEVEL);
+  if (level == options + count || values[level - options] != nullptr) {
     if (const CUresult status = misbehave(setting("OPTIMISE", "0"))) return status;
   }
   if (overdue != CUDA_SUCCESS) sticky = overdue;
