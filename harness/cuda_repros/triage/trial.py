@@ -246,7 +246,7 @@ def _build_in(folder: Path, subject: Subject, compiler: Compiler, cpu_seconds: i
     if output and re.search(r"undefined reference to `main'", step.outcome.output):
         # Its `main` is in an #if that these flags leave out.
         return _build_in(folder, subject.with_flags((*subject.flags, "-c")), compiler, cpu_seconds)
-    if subject.compiler == PTXAS and step.outcome.stage not in ("", PTXAS):
+    if compiler.name == PTXAS and step.outcome.stage not in ("", PTXAS):
         # An older nvcc writes the PTX, and its failure says nothing of this release.
         return unbuilt(f"nvcc gives no PTX: {step.outcome.summary}")
     return judge_build(step, stage.restore(step.outcome.output))
