@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 
 from cuda_repros.reduce import cvise, edits, records
 from cuda_repros.reduce.draft import Edit, deletion
+from cuda_repros.reduce.includes import Includes
 from cuda_repros.reduce.orphans import DraftWithoutOrphans
 from cuda_repros.reduce.outline import Outline
 from cuda_repros.reduce.passes import Passes
@@ -44,6 +45,7 @@ class ReplaySchedule(Passes):
         self._oracle, self._notes = oracle, notes
 
     def run(self) -> None:
+        self._step("headers", Includes(self._search).drop)
         self._until_stuck()
         if shutil.which(cvise.PROGRAM) and self._step("C-Vise", self._cvise):
             self._until_stuck()

@@ -21,6 +21,7 @@ from cuda_repros.system.processes import in_parallel
 
 # With these, two right builds can differ on the way to the same result.
 _LEEWAY = re.compile(r"float|double|half|fp\d|atomic|clock|activemask|asm|volatile|intptr", re.I)
+_COSTLY_HEADER = re.compile(r"#\s*include\s*<(?!stdio.h|string.h|c?stdint)\w+(\.h)?>")
 _MOST_SPOTS = 64
 _MOST_TRIES = 6
 _WATCH_ANY_TYPE = """\
@@ -40,7 +41,9 @@ class _Spot(NamedTuple):
 
 def checked_upstream(text: str, replaying: Replaying, jobs: int) -> str | None:
     """None where no variable tells the sides apart."""
-    outline = Outline(text)
+    # The host code that needed most of the headers is gone, and they are most of a compile.
+    bare = _COSTLY_HEADER.sub("", text)
+    outline = Outline(bare if bare != text and replaying.modules(bare)[1].cubin else text)
     spots = sorted(set(_spots(outline)))[:_MOST_SPOTS]
     if not spots or any(_LEEWAY.search(word) for word in outline.words if word[0] != "#"):
         return None
