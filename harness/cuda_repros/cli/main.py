@@ -1,5 +1,6 @@
 """The `cuda-repros` command."""
 
+import gc
 import io
 import signal
 import sys
@@ -43,6 +44,9 @@ app.add_typer(cache.app)
 
 
 def main() -> None:
+    # Results and catalogues are many small objects with no cycles: by default, collecting them
+    # every 700 is a third of the time of `diff`.
+    gc.set_threshold(100_000, 50)
     # A scheduler's SIGTERM cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
