@@ -12,24 +12,22 @@ from cuda_repros.advise.items import (
     Item,
     by_importance,
     follows,
-    group_lines,
     item_of,
-    legend_lines,
     presence,
 )
-from cuda_repros.advise.support import Driver, cuda_of_ptx, first_toolkit, oldest_driver
-from cuda_repros.lookup.history import History, presence_in, spans
+from cuda_repros.advise.support import Driver, cuda_of_ptx, first_toolkit
+from cuda_repros.lookup.history import History, presence_in
+from cuda_repros.lookup.timelines import spans
 from cuda_repros.model.architectures import Architecture
+from cuda_repros.model.compilers import NVRTC
 from cuda_repros.model.conditions import parse_driver
-from cuda_repros.model.versions import Version, format_version, parse_version
+from cuda_repros.model.versions import Version, format_version
 from cuda_repros.system.errors import UserError
-from cuda_repros.system.words import columns, counted, one_line
 
 Runs = Literal["sass", "jit", "partly", "no"]
 
 _ROUTES = {"elf": "sass", "ptx": "jit"}
 _BEFORE_PTX = ("front-end", "nvvm", "headers", "runtime")
-_MOST_ROWS = 20
 
 
 class Part(msgspec.Struct, frozen=True):
@@ -48,14 +46,14 @@ class BinaryAdvice(msgspec.Struct):
     file: str
     arch: str | None
     driver: str | None
-    toolkits: list[str]
-    runs: Runs | None
-    needs_cuda: str | None  # The oldest driver that runs what can run.
-    parts: list[Part]
-    bugs: list[Item]
-    jit_bugs: list[Item]
-    unknown: list[Item]
-    warnings: list[str]
+    toolkits: list[str] = []
+    runs: Runs | None = None
+    needs_cuda: str | None = None  # The oldest driver that runs what can run.
+    parts: list[Part] = []
+    bugs: list[Item] = []
+    jit_bugs: list[Item] = []
+    unknown: list[Item] = []
+    warnings: list[str] = []
 
     @property
     def fails(self) -> bool:
@@ -78,32 +76,32 @@ def advise_binary(
 ) -> BinaryAdvice:
     members = read_members(path)
     loaded = [(member.name, one) for member in members for one in _loaded(member)]
-    nvrtc = ["It calls NVRTC: what that compiles at run time has the bugs of the NVRTC installed."]
-    warnings = nvrtc * any(member.calls_nvrtc for member in members)
+    advice = BinaryAdvice(str(path), str(arch) if arch else None, str(driver) if driver else None)
+    if any(member.calls_nvrtc for member in members):
+        advice.warnings.append(
+            "It calls NVRTC: what that compiles at run time has the bugs of the NVRTC installed."
+        )
     if not loaded:
-        raise UserError(" ".join([f"{path} holds no device code.", *warnings]))
-    exact = {toolkit for _, one in loaded for toolkit in one.toolkits}
-    parts, uses, needs = Counter[Part](), set[_Use](), list[Version]()
+        raise UserError(" ".join([f"{path} holds no device code.", *advice.warnings]))
+    if any(not one.toolkits for _, one in loaded):
+        advice.warnings.append(
+            "Code that names no toolkit is given the one that brought its PTX version."
+        )
+    named = {toolkit for _, one in loaded for toolkit in one.toolkits}
+    parts, built_by, uses, needs = Counter[Part](), set[Version](), set[_Use](), set[Version]()
     for name, one in loaded:
-        toolkits = _toolkits_of(one, exact)
+        toolkits = _toolkits_of(one, named)
         fate = _fate(one, toolkits, arch, driver) if arch else None
         parts[_part(name, one, toolkits, fate)] += 1
-        if not fate or fate.image:
-            uses |= {_Use(toolkit, fate and fate.image) for toolkit in toolkits}
-        needs += [fate.needs] if fate and fate.needs else []
-    toolkits = sorted({toolkit for _, one in loaded for toolkit in _toolkits_of(one, exact)})
-    if any(not one.toolkits for _, one in loaded):
-        warnings.append("Code that names no toolkit is given the one that brought its PTX version.")
-    advice = BinaryAdvice(
-        str(path),
-        arch and str(arch),
-        driver and str(driver),
-        list(map(format_version, toolkits)),
-        _overall({part.runs for part in parts}) if arch else None,
-        format_version(max(needs)) if needs else None,
-        [msgspec.structs.replace(part, count=count) for part, count in parts.items()],
-        *([], [], [], warnings),
-    )
+        built_by.update(toolkits)
+        if fate is None or fate.image:
+            uses.update(_Use(toolkit, fate.image if fate else None) for toolkit in toolkits)
+        if fate and fate.needs:
+            needs.add(fate.needs)
+    advice.toolkits = list(map(format_version, sorted(built_by)))
+    advice.runs = _overall({part.runs for part in parts}) if arch else None
+    advice.needs_cuda = format_version(max(needs)) if needs else None
+    advice.parts = [msgspec.structs.replace(part, count=count) for part, count in parts.items()]
     _add_bugs(advice, histories, uses, driver)
     return advice
 
@@ -208,7 +206,7 @@ def _add_bugs(
         for toolkit, image in sorted(uses):
             archs = (image.arch,) if image else ()
             made_it = stage in _BEFORE_PTX or not image or image.kind == "elf"
-            if made_it and follows(history, "toolkit", archs):
+            if made_it and history.compiler != NVRTC and follows(history, "toolkit", archs):
                 states[presence(history, toolkit, archs).affected] = (toolkit, archs)
         for affected, group in ((True, advice.bugs), (None, advice.unknown)):
             if affected in states:
@@ -235,57 +233,3 @@ def _add_jit_bug(advice: BinaryAdvice, history: History, driver: Driver | None) 
         advice.jit_bugs.append(msgspec.structs.replace(item, note="", measured=found.measured))
     elif found.affected is None and all(one.id != item.id for one in advice.unknown):
         advice.unknown.append(msgspec.structs.replace(item, measured=False))
-
-
-def binary_text(advice: BinaryAdvice, *, everything: bool = False) -> str:
-    toolkits = ", ".join(advice.toolkits) or "(unknown)"
-    jit = f"The JIT of {advice.driver}" if advice.driver else "The driver's JIT"
-    groups = {
-        f"CUDA {toolkits} can give {counted(len(advice.bugs), 'wrong answer')}": advice.bugs,
-        f"{jit} can give {counted(len(advice.jit_bugs), 'wrong answer')}": advice.jit_bugs,
-    }
-    untested = f"Cannot tell for {counted(len(advice.unknown), 'wrong answer')}"
-    groups |= {untested: advice.unknown} if everything else {}
-    lines = [line for heading, items in groups.items() for line in group_lines(heading, items)]
-    if advice.unknown and not everything:
-        lines.append(f"{untested}, which were not measured there: --all lists them.")
-    if items := [item for items in groups.values() for item in items]:
-        lines += [*legend_lines(items), "Whether this file's code meets any of them is not known."]
-    lines += [*advice.warnings, ""] if lines or advice.warnings else []
-    parts = sorted(advice.parts, key=lambda part: part.runs != "no")
-    shown = parts if everything else parts[:_MOST_ROWS]
-    lines += [line for part in shown for line in _part_lines(part)]
-    if len(shown) < len(parts):
-        lines.append(f"And {len(parts) - len(shown):,} more: --all lists them.")
-    name = one_line(Path(advice.file).name)
-    return "\n".join([*lines, "", f"{name} was built by CUDA {toolkits}.", _verdict(advice)])
-
-
-def _part_lines(part: Part) -> list[str]:
-    words = {"sass": "as SASS for ", "jit": "through the JIT, from PTX for ", "no": "no: "}
-    rows = [["SASS", " ".join(part.sass) or "none"], ["PTX", " ".join(part.ptx) or "none"]]
-    rows += [["Runs", words[part.runs] + part.detail]] if part.runs else []
-    count = "1 fat binary" if part.count == 1 else f"{part.count:,} fat binaries"
-    by = f" by CUDA {', '.join(part.toolkits)}" if part.toolkits else ""
-    return [f"{one_line(part.file)}: {count}{by}", *columns(rows, "  ")]
-
-
-def _verdict(advice: BinaryAdvice) -> str:
-    if not advice.runs:
-        return "--arch sm_NN says whether it runs on a GPU."
-    where = f"{advice.arch} with {advice.driver}" if advice.driver else advice.arch
-    failing = sum(part.count for part in advice.parts if part.runs == "no")
-    total = sum(part.count for part in advice.parts)
-    jitted = sum(part.count for part in advice.parts if part.runs == "jit")
-    share = f" for {jitted:,} of its {total:,} fat binaries" if jitted < total else ""
-    said = {
-        "sass": f"It runs on {where} as SASS.",
-        "jit": f"It runs on {where} through the driver's JIT{share}.",
-        "no": f"It will not run on {where}.",
-        "partly": f"On {where}, {failing:,} of its {total:,} fat binaries will not run. "
-        "A launch from one fails; a library that picks its kernels by GPU may never make one.",
-    }[advice.runs]
-    if not advice.needs_cuda or (advice.driver and not advice.fails):
-        return said
-    needed = oldest_driver(parse_version(advice.needs_cuda))
-    return f"{said} It needs {'' if needed.release else 'a driver for '}{needed} or newer."

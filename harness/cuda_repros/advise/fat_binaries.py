@@ -211,10 +211,10 @@ def _described(content: mmap.mmap, batch: Sequence[list[_Piece]]) -> list[FatBin
 
 
 def _fat_binary(entries: Sequence[tuple[str, ...]]) -> FatBinary:
-    images = [
-        Image(kind, Architecture(int(number), suffix), (int(major), int(minor)) * (kind == "ptx"))
-        for kind, number, suffix, major, minor, _ in entries
-    ]
+    images = []
+    for kind, number, suffix, major, minor, _ in entries:
+        version = (int(major), int(minor)) if kind == "ptx" else ()
+        images.append(Image(kind, Architecture(int(number), suffix), version))
     relocatable = any(kind == "nvvm" or "--compile-only" in rest for kind, *_, rest in entries)
     return FatBinary(images, is_relocatable=relocatable)
 

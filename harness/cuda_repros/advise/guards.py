@@ -8,6 +8,7 @@ import jinja2
 from cuda_repros.advise.items import by_importance, hit_a_project
 from cuda_repros.lookup.history import History
 from cuda_repros.lookup.version_guard import affected_stretches, number_of
+from cuda_repros.model.compilers import NVRTC
 from cuda_repros.system.words import one_line
 
 
@@ -35,14 +36,16 @@ def guards_text(histories: Iterable[History], template: str) -> str:
 def _guards(histories: Iterable[History]) -> Iterator[_Guard]:
     for history in by_importance(histories):
         name, about = history.repro.id, history.repro.about
-        if stretches := affected_stretches(history.toolkits):
+        if not history.is_in_clang and (stretches := affected_stretches(history.toolkits)):
             yield _Guard(
                 name,
                 "CUDA_REPROS_BUG_" + name.upper().replace("-", "_"),
                 _comment(f"{about.effect}: {about.title}"),
                 _comment(about.workaround),
                 stretches,
-                about.effect == "wrong-answer" and hit_a_project(about),
+                about.effect == "wrong-answer"
+                and hit_a_project(about)
+                and history.compiler != NVRTC,
                 history.fails_on("driver"),
             )
 

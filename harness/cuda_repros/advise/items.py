@@ -9,10 +9,11 @@ from cuda_repros.advise.support import axis_of
 from cuda_repros.lookup.history import History, Presence, presence_in
 from cuda_repros.model.architectures import Architecture, parse_architecture
 from cuda_repros.model.catalogue import FOUND_HERE, About
+from cuda_repros.model.compilers import NVRTC
 from cuda_repros.model.versions import Version
 from cuda_repros.system.words import columns, counted, one_line
 
-LEGEND = "* It hit a real project. `cuda-repros show ID` gives a bug's versions and workaround."
+_LEGEND = "* It hit a real project. `cuda-repros show ID` gives a bug's versions and workaround."
 # A file or a commit is a fuzzer's finding or a maintainer's own; NVIDIA's pages name nobody.
 _NO_REPORT = re.compile(r"https?://(docs\.nvidia\.com/|[^/]+/[^/]+/[^/]+/(blob|tree|commit)/)")
 
@@ -55,6 +56,8 @@ def builds_for(history: History, archs: Sequence[Architecture]) -> list[Architec
 
 def follows(history: History, axis: str, archs: Sequence[Architecture] = ()) -> bool:
     """Whether any version on this axis was seen to have the bug."""
+    if history.is_in_clang:
+        return False
     tried = (history.architectures[name] for arch in archs if (name := tried_as(history, arch)))
     return history.fails_on(axis) or any(any(found.both.values()) for found in tried)
 
@@ -87,6 +90,9 @@ def item_of(
         source = "interpreted" if measured else "interpreted and presumed"
     elif archs and not tried and history.architectures:
         source = f"not tried on {', '.join(map(str, archs))}"
+    needs = "only in NVRTC" if history.compiler == NVRTC else ""
+    if history.needed_hosts:
+        needs = f"with {', '.join(history.needed_hosts)}"
     about = history.repro.about
     return Item(
         history.repro.id,
@@ -96,7 +102,7 @@ def item_of(
         about.workaround,
         hit_a_project(about),
         measured and not source,
-        "; ".join(filter(None, (source, note))),
+        "; ".join(filter(None, (source, needs, note))),
         interpreted=source.startswith("interpreted"),
     )
 
@@ -115,9 +121,13 @@ def _row(item: Item) -> list[str]:
     title = one_line(item.title)
     if item.note or not item.measured:
         title += f" [{item.note or 'presumed'}]"
-    return [item.id + "*" * item.hit_a_project, item.effect, title]
+    return [f"{item.id}*" if item.hit_a_project else item.id, item.effect, title]
 
 
 def legend_lines(items: Sequence[Item]) -> list[str]:
-    interpreted = "[interpreted]: that architecture's code ran in the interpreter, on no GPU."
-    return [interpreted] * any(item.interpreted for item in items) + [LEGEND] * bool(items)
+    lines = []
+    if any(item.interpreted for item in items):
+        lines.append("[interpreted]: that architecture's code ran in the interpreter, on no GPU.")
+    if items:
+        lines.append(_LEGEND)
+    return lines

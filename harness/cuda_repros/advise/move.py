@@ -16,7 +16,8 @@ from cuda_repros.advise.items import (
 )
 from cuda_repros.advise.scope import Scope, ruled_out_lines
 from cuda_repros.advise.support import axis_of, can_build, name_of
-from cuda_repros.lookup.history import History, releases
+from cuda_repros.lookup.history import History, presence_in, releases
+from cuda_repros.model.compilers import NVCC
 from cuda_repros.model.versions import Version, parse_version
 from cuda_repros.system.errors import UserError
 
@@ -75,9 +76,12 @@ def advise(scope: Scope, source: Version, destination: Version) -> Advice:
 
 def unmeasured(histories: Sequence[History], version: Version) -> list[str]:
     """A warning for a version between measured ones, and an error for any other."""
-    if any(presence(history, version).measured for history in histories):
-        return []
     known, name = releases(), name_of(version)
+    if measured := [history for history in histories if presence(history, version).measured]:
+        whole = (presence_in(history.compilers.get(NVCC, {}), version) for history in measured)
+        if axis_of(version) == "driver" or any(one.measured for one in whole):
+            return []
+        return [f"Of {name}, only ptxas or NVRTC was measured: its neighbours speak for the rest."]
     if axis_of(version) == "driver":
         known = sorted({parse_version(one)[:1] for h in histories for one in h.driver_releases})
         if not known:
@@ -110,18 +114,20 @@ def advice_text(advice: Advice, *, everything: bool = False) -> str:
         f"Keeps {count(advice.keeps)}": advice.keeps,
         f"Cannot tell for {count(advice.unknown)}": advice.unknown,
     }
-    groups |= others if everything else {}
+    if everything:
+        groups |= others
     lines = [line for heading, items in groups.items() for line in group_lines(heading, items)]
     if everything and advice.independent:
-        elsewhere = "a toolkit" if advice.axis == "driver" else "the driver"
+        elsewhere = "a toolkit" if advice.axis == "driver" else "the driver, clang"
         lines.append(f"Only in {elsewhere} or a tool: {', '.join(advice.independent)}.")
     elif hidden := [heading for heading, items in others.items() if items and not everything]:
         lines += ["--all lists these too:", *(f"  {heading}" for heading in hidden), ""]
     lines += ruled_out_lines(advice.ruled_out, everything=everything)
     lines += legend_lines([item for items in groups.values() for item in items])
     where = f" on {advice.arch}" if advice.arch else ""
+    untold = f"; cannot tell for {len(advice.unknown)}" if advice.unknown else ""
     lines.append(
         f"From {old} to {advice.destination}{where}: adds {count(advice.adds)}, "
-        f"fixes {count(advice.fixes)}, keeps {count(advice.keeps)}."
+        f"fixes {count(advice.fixes)}, keeps {count(advice.keeps)}{untold}."
     )
     return "\n".join([*lines, *advice.warnings])

@@ -9,6 +9,7 @@ from cuda_repros.advise.move import advise, unmeasured
 from cuda_repros.advise.scope import Scope, ruled_out_lines
 from cuda_repros.advise.support import axis_of, can_build, name_of
 from cuda_repros.lookup.history import History
+from cuda_repros.model.compilers import NVCC
 from cuda_repros.model.versions import Version, parse_version
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.words import columns, counted
@@ -73,7 +74,9 @@ def rank(scope: Scope, source: Version | None) -> Ranking:
 
 
 def _measured(histories: Sequence[History], axis: str) -> list[Version]:
-    timelines = (h.driver_releases if axis == "driver" else h.toolkits for h in histories)
+    timelines = (
+        h.driver_releases if axis == "driver" else h.compilers.get(NVCC, {}) for h in histories
+    )
     return sorted({parse_version(name) for timeline in timelines for name in timeline})
 
 
@@ -94,11 +97,11 @@ def _rank(version: Version, bugs: Sequence[History], scope: Scope) -> Rank:
 
 def ranking_text(ranking: Ranking, *, everything: bool = False) -> str:
     heading = [ranking.axis.title(), "Hit real projects", "All known bugs", "Of those, untested"]
-    rows = [heading + ["Adds", "Fixes"] * bool(ranking.source)]
+    rows = [[*heading, "Adds", "Fixes"] if ranking.source else heading]
     for one in ranking.ranking:
         real = f"{one.bugs_in_projects} ({one.wrong_answers_in_projects})"
         row = [one.version, real, f"{one.bugs} ({one.wrong_answers})", str(one.unknown)]
-        rows.append(row + [str(one.adds), str(one.fixes)] * bool(ranking.source))
+        rows.append([*row, str(one.adds), str(one.fixes)] if ranking.source else row)
     lines = [*columns(rows), "", *ruled_out_lines(ranking.ruled_out, everything=everything)]
     lines.append("Wrong answers are in brackets. Those that hit real projects decide the order.")
     if ranking.new_code:

@@ -103,7 +103,8 @@ def _advise_binary(
     everything: bool,
     json: bool,
 ) -> None:
-    from cuda_repros.advise.binary import advise_binary, binary_text
+    from cuda_repros.advise.binary import advise_binary
+    from cuda_repros.advise.binary_text import binary_text
     from cuda_repros.advise.support import driver_named
     from cuda_repros.lookup.history import load_histories
 

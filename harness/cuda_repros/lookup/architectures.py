@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from cuda_repros.expect.measurements import Box, exact_axes, in_order, narrowed
+from cuda_repros.lookup.timelines import speaks_for_toolkit
 from cuda_repros.model.catalogue import Repro
-from cuda_repros.model.compilers import NVCC
 from cuda_repros.model.expectations import Expectation
 from cuda_repros.model.kinds import INTERPRETED
 
@@ -57,7 +57,9 @@ def _boxes(repro: Repro, expectation: Expectation) -> Iterator[Box]:
     if not any(one.needs_gpu or one.architectures or "arch" in one.swept for one in recipes):
         return
     for block in expectation.measured:
-        if (box := exact_axes(block)) and NVCC in box["compiler"]:
+        box = exact_axes(block)
+        if box and (own := [name for name in box["compiler"] if speaks_for_toolkit(repro, name)]):
+            box["compiler"] = own
             # Through the JIT, the architecture is only the dialect of the PTX.
             yield from (box | {"route": [route]} for route in box["route"] if route != "jit")
 

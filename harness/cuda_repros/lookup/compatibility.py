@@ -5,12 +5,16 @@ from collections.abc import Sequence
 
 from cuda_repros.expect.measurements import in_order
 from cuda_repros.lookup.architectures import Findings
-from cuda_repros.lookup.history import History, spans
+from cuda_repros.lookup.history import History, presence_in
 from cuda_repros.lookup.listing import tally
+from cuda_repros.lookup.timelines import spans
+from cuda_repros.model.compilers import NVCC, NVRTC, PTXAS, compiler_order
 from cuda_repros.model.conditions import parse_driver
+from cuda_repros.model.versions import parse_version
 from cuda_repros.report.markdown import escaped, table
 from cuda_repros.report.overview import short_labels
 from cuda_repros.system.files import DATA
+from cuda_repros.system.words import natural_order
 
 _SYMBOLS = {True: "●", False: "✓", None: ""}
 _INTRODUCTION = """\
@@ -20,6 +24,16 @@ Which toolkit has which bug, as measured. `ci/update-docs` generates this page f
 `expected/`. `cuda-repros show ID` gives a bug's conditions and workaround, and
 `cuda-repros advise --from A --to B` compares two toolkits or two drivers."""
 _BY_DRIVER = "These are the bugs of the driver itself, and those of ptxas in the driver's JIT."
+_BY_COMPILER = """\
+The releases of each compiler that have the bug; ✓ if none does, and a blank if it was not tried.
+NVRTC compiles the kernels of CuPy and of other libraries at run time. For clang, the release is
+that of the toolkit whose headers and ptxas it used."""
+_BY_PTXAS = """\
+With the patch levels, and the releases that are packaged with no nvcc. For those, an older nvcc
+wrote the PTX."""
+_BY_HOST = """\
+These bugs need one of some host compilers or C libraries. With the toolkits that have the bug, each
+host shows it, ●, or does not, ✓. A blank was not tried."""
 _BY_ARCHITECTURE = """\
 With the toolkits that have the bug, each architecture's own code fails, ●, or passes, ✓.
 **A mark in brackets was [interpreted](interpreter.md), and not measured on a GPU.** A blank was not
@@ -34,7 +48,9 @@ tools that have the bug, whatever the toolkit. \\* marks a live bug with no publ
 def compatibility_page(histories: Sequence[History]) -> str:
     ordered = sorted(histories, key=lambda h: (h.repro.about.component, h.severity, h.repro.id))
     bugs = [history for history in ordered if history.is_bug]
-    toolkits = in_order("toolkit", {name for history in histories for name in history.toolkits})
+    toolkits = in_order(
+        "toolkit", {name for history in histories for name in history.compilers.get(NVCC, ())}
+    )
     heading, *counts = tally([history.entry for history in histories])
     parts = [_INTRODUCTION, _measured_on(histories)]
     parts += ["## By toolkit", _by_version("Toolkit", bugs, "toolkit", toolkits)]
@@ -46,6 +62,7 @@ def compatibility_page(histories: Sequence[History]) -> str:
         rows = [_bug_row(history, toolkits) for history in members]
         heading = ["Bug", "Effect", "Also in", *short_labels(toolkits)]
         parts += [f"### {component}", table(heading, rows, len(toolkits))]
+    parts += [*_by_compiler(bugs), *_by_ptxas_release(bugs), *_by_host(bugs)]
     if compared := [history for history in ordered if len(history.architectures) > 1]:
         parts += ["## By architecture", _BY_ARCHITECTURE, _by_architecture(compared)]
     for status, title in (
@@ -68,19 +85,68 @@ def _measured_on(histories: Sequence[History]) -> str:
         ("driver", "Drivers"),
         ("host", "Host compilers"),
     ):
-        values = {value for block in blocks for value in block.get(axis, ())} - {"none"}
-        lines.append(f"- {name}: {escaped(', '.join(sorted(values))) or 'none'}")
+        # Another compiler's host is none, or the nvcc that wrote its PTX.
+        telling = (one for one in blocks if axis != "host" or NVCC in one.get("compiler", [NVCC]))
+        values = {value for block in telling for value in block.get(axis, ())} - {"none"}
+        lines.append(f"- {name}: {escaped(', '.join(sorted(values, key=natural_order))) or 'none'}")
     return "\n".join(lines)
 
 
 def _by_version(label: str, bugs: Sequence[History], axis: str, versions: Sequence[str]) -> str:
     rows = []
     for version in versions:
-        present = [bug for bug in bugs if bug.timelines[axis].get(version)]
+        states = [(bug, _fails_with(bug, axis, version)) for bug in bugs]
+        present = [bug for bug, fails in states if fails]
         silent = sum(bug.repro.about.effect == "wrong-answer" for bug in present)
-        measured = sum(version in bug.timelines[axis] for bug in bugs)
+        measured = sum(fails is not None for _, fails in states)
         rows.append([version, *map(str, (measured, len(present), silent))])
     return table([label, "Bugs measured", "Present", "Of those, wrong answers"], rows)
+
+
+def _fails_with(history: History, axis: str, version: str) -> bool | None:
+    if history.is_in_clang:
+        return None
+    if axis == "toolkit" and history.compiler == NVRTC:  # It has patch levels of its own.
+        found = presence_in(history.toolkits, parse_version(version)[:2])
+        return found.affected if found.measured else None
+    return history.timelines[axis].get(version)
+
+
+def _by_compiler(bugs: Sequence[History]) -> list[str]:
+    tried = [bug for bug in bugs if bug.compilers.keys() - {NVCC, PTXAS}]
+    others = {name for bug in tried for name in bug.compilers} - {NVCC, PTXAS}
+    names = [NVCC, *sorted(others, key=compiler_order)]
+
+    def releases(bug: History, name: str) -> str:
+        if name not in bug.compilers:
+            return ""
+        return spans(bug.compilers[name], failing=True) or "✓"
+
+    counts = []
+    for name in names:
+        present = [any(bug.compilers[name].values()) for bug in tried if name in bug.compilers]
+        counts.append([name, str(len(present)), str(sum(present))])
+    rows = [[_link(bug), *(releases(bug, name) for name in names)] for bug in tried]
+    summary = table(["Compiler", "Of these bugs, measured", "Present in some release"], counts)
+    return ["## By compiler", _BY_COMPILER, summary, table(["Bug", *names], rows)] if rows else []
+
+
+def _by_ptxas_release(bugs: Sequence[History]) -> list[str]:
+    rows = [
+        [_link(bug), spans(bug.toolkits, failing=True), spans(bug.toolkits, failing=False)]
+        for bug in bugs
+        if PTXAS in bug.compilers and bug.repro.about.stage == PTXAS
+    ]
+    heading = ["Bug", "Fails with", "Passes with"]
+    return ["## By release of ptxas", _BY_PTXAS, table(heading, rows)] if rows else []
+
+
+def _by_host(bugs: Sequence[History]) -> list[str]:
+    tried = [bug for bug in bugs if bug.needed_hosts]
+    hosts = sorted({host for bug in tried for host in bug.hosts}, key=natural_order)
+    rows = [[_link(bug), *(_SYMBOLS[bug.hosts.get(host)] for host in hosts)] for bug in tried]
+    heading = ["Bug", *map(escaped, hosts)]
+    return ["## By host compiler", _BY_HOST, table(heading, rows, len(hosts))] if rows else []
 
 
 def _by_architecture(histories: Sequence[History]) -> str:
@@ -124,10 +190,12 @@ def _bug_row(history: History, toolkits: Sequence[str]) -> list[str]:
         for name, timeline in (("driver", drivers), ("tool", history.timelines["tool_version"]))
         if any(timeline.values())
     ]
+    if history.is_in_clang or history.compiler == NVRTC:
+        elsewhere.insert(0, f"{history.compiler}, and not nvcc")
     mark = "\\*" if history.unreported else ""
     return [
         f"{_link(history)}{mark}: {escaped(about.title)}",
         about.effect,
         "; ".join(elsewhere),
-        *(_SYMBOLS[history.toolkits.get(toolkit)] for toolkit in toolkits),
+        *(_SYMBOLS[_fails_with(history, "toolkit", toolkit)] for toolkit in toolkits),
     ]

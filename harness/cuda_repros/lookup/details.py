@@ -1,8 +1,10 @@
 """What `show` prints."""
 
-from cuda_repros.lookup.history import History, Timeline, spans
+from cuda_repros.lookup.history import History
 from cuda_repros.lookup.listing import labelled
+from cuda_repros.lookup.timelines import Timeline, by_outcome, spans
 from cuda_repros.lookup.version_guard import version_guard
+from cuda_repros.model.compilers import CLANG, NVCC, family_of
 from cuda_repros.model.conditions import parse_driver
 from cuda_repros.system.words import one_line, printable
 
@@ -25,6 +27,8 @@ def details(history: History) -> dict[str, object]:
     return history.entry.summary() | {
         "folder": str(history.repro.folder),
         "measured": {axis: _in_words(timeline) for axis, timeline in timelines.items()},
+        "by_compiler": {name: _in_words(one) for name, one in history.compilers.items()},
+        "by_host": _in_words(history.hosts),
         "architectures": {
             arch: {"measured": _in_words(one.measured), "interpreted": _in_words(one.interpreted)}
             for arch, one in history.architectures.items()
@@ -32,7 +36,7 @@ def details(history: History) -> dict[str, object]:
         "untested": {name: _PRESUMED[state] for name, state in history.untested().items()},
         "fails": [rule.axes() for rule in history.expectation.fails],
         "signatures": history.expectation.signature,
-        "guard": version_guard(history.toolkits, history.repro.id),
+        "guard": _guard(history),
     }
 
 
@@ -68,7 +72,10 @@ def _version_facts(history: History) -> list[tuple[str, str]]:
         ("Passes on", spans(history.toolkits, failing=False)),
     ]
     facts += _verdicts("Driver", history.timelines["driver"])
-    facts += _verdicts("Tool", history.timelines["tool_version"])
+    facts += _verdicts(
+        "Library" if history.repro.about.stage == "library" else "Tool",
+        history.timelines["tool_version"],
+    )
     if not any(history.timelines.values()):
         facts.append(("Untested", "nothing has been measured"))
     elif history.toolkits:
@@ -78,11 +85,20 @@ def _version_facts(history: History) -> list[tuple[str, str]]:
                 facts.append(("Untested", f"{', '.join(names)}: {presumed}"))
         outside = f"all before {measured[0]} or after {measured[-1]}, and other patch levels"
         facts.append(("Untested", outside))
+    if history.compilers.keys() - {NVCC}:
+        facts += (("Compiler", _of_compiler(*pair)) for pair in history.compilers.items())
+    if len(history.hosts) > 1:
+        facts += _verdicts("Host", history.hosts)
     facts += (("Architecture", ": ".join(fact)) for fact in history.architecture_facts().items())
     for rule in history.expectation.fails:
         where = "; ".join(f"{axis} {' or '.join(values)}" for axis, values in rule.axes().items())
         facts.append(("Fails where", where or "always"))
     return facts
+
+
+def _of_compiler(name: str, timeline: Timeline) -> str:
+    versions = ", by the toolkit behind it" if family_of(name) == CLANG else ""
+    return f"{name}{versions}: {by_outcome(timeline)}"
 
 
 def _verdicts(label: str, timeline: Timeline) -> list[tuple[str, str]]:
@@ -96,9 +112,13 @@ def _verdicts(label: str, timeline: Timeline) -> list[tuple[str, str]]:
     return facts
 
 
+def _guard(history: History) -> str:
+    return "" if history.is_in_clang else version_guard(history.toolkits, history.repro.id)
+
+
 def _guard_text(history: History) -> str:
     parts = []
-    if guard := version_guard(history.toolkits, history.repro.id):
+    if guard := _guard(history):
         parts += ["This holds for the affected toolkits and their untested neighbours:", guard]
     if history.fails_on("driver"):
         parts.append("No #if can see the driver, which has this bug: ask cudaDriverGetVersion().")

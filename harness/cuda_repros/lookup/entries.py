@@ -16,6 +16,8 @@ class Entry(msgspec.Struct, array_like=True):
     status: Status
     unreported: bool
     affected: str
+    compilers: dict[str, str]  # The releases of each that fail; empty where all passed.
+    hosts: list[str]  # Those that the bug needs, if it needs any.
     messages: tuple[Message, ...]
 
     @property
@@ -29,6 +31,8 @@ class Entry(msgspec.Struct, array_like=True):
             "status": self.status,
             "unreported": self.unreported,
             "affected": self.affected,
+            "compilers": self.compilers,
+            "hosts": self.hosts,
         }
 
 

@@ -8,32 +8,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from cuda_repros.expect.measurements import (
-    Box,
-    Point,
-    conditions_of,
-    exact_axes,
-    followed_axis,
-    in_order,
-    narrowed,
-)
 from cuda_repros.lookup.architectures import Findings, by_architecture
 from cuda_repros.lookup.entries import Entry, Status, is_bug, severity
 from cuda_repros.lookup.messages import messages_of
+from cuda_repros.lookup.timelines import Outcomes, Timeline, by_outcome, spans
 from cuda_repros.model.catalogue import FOUND_HERE, Repro, load_catalogue
-from cuda_repros.model.compilers import NVCC
-from cuda_repros.model.conditions import NO_TARGET, Conditions, parse_driver
+from cuda_repros.model.compilers import CLANG, NVCC, NVRTC, family_of
+from cuda_repros.model.conditions import parse_driver
 from cuda_repros.model.expectations import Expectation, Signature, load_expectation
-from cuda_repros.model.kinds import INTERPRETED
-from cuda_repros.model.matrix import DEFAULT, load_matrix
+from cuda_repros.model.matrix import load_matrix
 from cuda_repros.model.versions import Version, format_version, parse_range, parse_version
 
-Timeline = dict[str, bool]  # Oldest version first; True where it fails.
-
-_SETTING = ("shape", "route", "target", "arch", "flags")
-_ANY_VALUE = {"route": "sass", "target": NO_TARGET, "arch": "sm_90", "flags": DEFAULT, "host": ""}
 _NEVER_RELEASED = {(12, 7)}
-_VERSION_NAMES = {"toolkit": "", "driver": "driver ", "tool_version": "tool "}
 
 
 class Presence(NamedTuple):
@@ -47,8 +33,40 @@ class Presence(NamedTuple):
 class History:
     repro: Repro
     expectation: Expectation
-    timelines: dict[str, Timeline]  # By the version that the bug follows there.
-    only_some_drivers: bool  # Every measured failure is bounded by the driver.
+
+    @functools.cached_property
+    def _outcomes(self) -> Outcomes:
+        return Outcomes(self.repro, self.expectation)
+
+    @functools.cached_property
+    def timelines(self) -> dict[str, Timeline]:
+        """By the version that the bug follows there."""
+        return self._outcomes.by_axis()
+
+    @functools.cached_property
+    def compilers(self) -> dict[str, Timeline]:
+        return self._outcomes.by_compiler()
+
+    @functools.cached_property
+    def hosts(self) -> dict[str, bool]:
+        return self._outcomes.by_host()
+
+    @property
+    def needed_hosts(self) -> list[str]:
+        """Empty unless another host compiler was seen not to show the bug."""
+        if all(self.hosts.values()):
+            return []
+        return [host for host, fails in self.hosts.items() if fails]
+
+    @property
+    def compiler(self) -> str:
+        """The one that it is written for."""
+        names = [recipe.compilers[0] for recipe in self.repro.shapes.values()]
+        return NVCC if NVCC in names else names[0]
+
+    @property
+    def is_in_clang(self) -> bool:
+        return family_of(self.compiler) == CLANG
 
     @property
     def toolkits(self) -> Timeline:
@@ -72,7 +90,12 @@ class History:
         if axis is None:
             return "guard" if self.repro.about.effect == "guard" else "unconfirmed"
         newest, failed = [*self.timelines[axis].items()][-1]
-        if not failed or (self.only_some_drivers and not [*self.timelines["driver"].values()][-1]):
+        if self.is_in_clang and axis == "toolkit":
+            clangs = [one for name, one in self.compilers.items() if family_of(name) == CLANG]
+            return "live" if any(clangs[-1].values()) else "fixed"
+        if self.fails_on("driver") and self._outcomes.is_bounded_by_driver():
+            failed &= [*self.timelines["driver"].values()][-1]
+        if not failed:
             return "fixed"
         outdated = axis == "toolkit" and parse_version(newest)[:2] < releases()[-1]
         return "not-retested" if outdated else "live"
@@ -104,13 +127,22 @@ class History:
             self.status,
             self.unreported,
             self.affected(),
+            {name: spans(timeline, failing=True) for name, timeline in self.compilers.items()},
+            self.needed_hosts,
             messages_of([*self.expectation.signature, *printed], self.source),
         )
 
     def affected(self) -> str:
         """Such as `12.4.131 to 12.9.86, 13.2.51; driver 580.178.04 (CUDA 13.0)`."""
+        names = {"toolkit": "", "driver": "driver ", "tool_version": "tool "}
+        if self.is_in_clang:
+            names["toolkit"] = f"{self.compiler} with "
+        elif self.compiler == NVRTC:
+            names["toolkit"] = "NVRTC "
+        if self.repro.about.stage == "library":
+            names["tool_version"] = "library "
         return "; ".join(
-            _VERSION_NAMES[axis] + spans(timeline, failing=True)
+            names[axis] + spans(timeline, failing=True)
             for axis, timeline in self.timelines.items()
             if self.fails_on(axis)
         )
@@ -167,68 +199,9 @@ def releases() -> list[Version]:
     return sorted(between - _NEVER_RELEASED | {*nightly})
 
 
-def spans(timeline: Timeline, *, failing: bool) -> str:
-    runs = (
-        list(run) for failed, run in itertools.groupby(timeline, timeline.get) if failed == failing
-    )
-    return ", ".join(run[0] if len(run) == 1 else f"{run[0]} to {run[-1]}" for run in runs)
-
-
-def by_outcome(timeline: Timeline) -> str:
-    """Such as `fails with 12.6.85 to 13.3.73; passes with 13.4.92`."""
-    outcomes = {"fails": spans(timeline, failing=True), "passes": spans(timeline, failing=False)}
-    return "; ".join(f"{verb} with {versions}" for verb, versions in outcomes.items() if versions)
-
-
 def load_histories(roots: Sequence[Path], only: Sequence[str]) -> list[History]:
     return list(map(load_history, load_catalogue(roots, only)))
 
 
 def load_history(repro: Repro) -> History:
-    expectation = load_expectation(repro.expected_file)
-    boxes: dict[str, list[Box]] = {axis: [] for axis in _VERSION_NAMES}
-    failing: dict[str, list[Box]] = {axis: [] for axis in _VERSION_NAMES}
-    under_drivers, under_any_driver = [], False
-    for block in expectation.measured:
-        box = exact_axes(block) or exact_axes(_closed(block, expectation))
-        if not box or NVCC not in box["compiler"] or block.only_interpreted:
-            continue
-        box["compiler"] = [NVCC]
-        axis = followed_axis(repro.about.stage, Point(*(values[0] for values in box.values())))
-        parts = [(rule, part) for rule in expectation.fails if (part := narrowed(box, rule))]
-        boxes[axis].append(box)
-        failing[axis] += (part for _, part in parts)
-        under_any_driver |= any(not rule.names_driver for rule, _ in parts)
-        if axis != "driver" and block.names_driver:
-            under_drivers.append((box, parts))
-    # A bug that follows a toolkit or a tool may turn out to depend on the driver as well.
-    if any(rule.names_driver for _, parts in under_drivers for rule, _ in parts):
-        boxes["driver"] += (box for box, _ in under_drivers)
-        failing["driver"] += (part for _, parts in under_drivers for _, part in parts)
-    timelines = {axis: _timeline(axis, boxes[axis], failing[axis]) for axis in boxes}
-    only_some_drivers = bool(failing["driver"]) and not under_any_driver
-    return History(repro, expectation, timelines, only_some_drivers)
-
-
-def _closed(block: Conditions, expectation: Expectation) -> Conditions:
-    """An axis that a person left open gets every value that a rule names, and one more."""
-    axes = block.axes()
-    for axis, value in _ANY_VALUE.items():
-        named = (one for rule in expectation.fails for one in rule.axes().get(axis, ()))
-        axes.setdefault(axis, [value, *(one for one in named if one != INTERPRETED)])
-    if shapes := [one for rule in expectation.fails for one in rule.axes().get("shape", ())]:
-        axes.setdefault("shape", shapes)
-    return conditions_of(axes)
-
-
-def _timeline(axis: str, boxes: Sequence[Box], failing: Sequence[Box]) -> Timeline:
-    # A pass counts only in a setting that shows the bug: a toolkit that has dropped the
-    # architecture, or whose PTX the driver could not run, has not fixed anything.
-    telling = [box for box in boxes if not failing or any(_meet(box, part) for part in failing)]
-    failed = {version for part in failing for version in part[axis]}
-    versions = in_order(axis, {version for box in telling for version in box[axis]})
-    return {version: version in failed for version in versions}
-
-
-def _meet(first: Box, second: Box) -> bool:
-    return not any({*first[axis]}.isdisjoint(second[axis]) for axis in _SETTING)
+    return History(repro, load_expectation(repro.expected_file))

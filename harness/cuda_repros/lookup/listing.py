@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from cuda_repros.lookup.entries import Entry, severity
+from cuda_repros.model.compilers import NVCC, PTXAS
 from cuda_repros.system.words import columns, one_line, printable
 
 _WIDTH = 100
@@ -35,7 +36,7 @@ def catalogue_text(entries: Sequence[Entry]) -> str:
         about, guard = entry.about, entry.status == "guard"
         status = f"{entry.status}*" if entry.unreported else entry.status
         state = [] if guard else [about.effect, status]
-        row = [entry.id, *state, one_line(about.title)]
+        row = [entry.id, *state, one_line(about.title) + _conditions(entry)]
         groups[guard, "guards, which have never failed" if guard else about.component].append(row)
     lines = []
     for (_, heading), rows in sorted(groups.items()):
@@ -46,10 +47,22 @@ def catalogue_text(entries: Sequence[Entry]) -> str:
     return "\n".join(lines)
 
 
+def _conditions(entry: Entry) -> str:
+    """Such as ` [nvcc, nvrtc]`; nothing for a bug seen only in nvcc, with any host."""
+    notes = []
+    failing = [name for name, releases in entry.compilers.items() if releases and name != PTXAS]
+    if failing not in ([], [NVCC]):
+        notes.append(", ".join(failing))
+    if entry.hosts:
+        notes.append(f"with {', '.join(entry.hosts)}")
+    return f" [{'; '.join(notes)}]" if notes else ""
+
+
 def match_text(entry: Entry, line: str) -> str:
     facts = [
         ("Message", one_line(line)),
         ("Affected", f"{entry.affected} ({entry.status})" if entry.affected else entry.status),
+        ("Needs host", " or ".join(entry.hosts)),
         ("Workaround", entry.about.workaround),
         ("Source", entry.about.source),
     ]

@@ -2,7 +2,7 @@
 
 import itertools
 
-from cuda_repros.lookup.history import Timeline
+from cuda_repros.lookup.timelines import Timeline
 from cuda_repros.model.versions import parse_version
 
 _MACRO = "NVCC_VERSION_NUMBER"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from cuda_repros.system.errors import UserError, did_you_mean
+from cuda_repros.system.words import natural_order
 
 NVCC, PTXAS, NVRTC, NVJITLINK, CLANG = FAMILIES = ("nvcc", "ptxas", "nvrtc", "nvjitlink", "clang")
 
@@ -25,6 +26,12 @@ def check_compiler(name: str) -> str:
 
 def family_of(name: str) -> str:
     return name.partition("-")[0]
+
+
+def compiler_order(name: str) -> tuple[int, list[tuple[str, int]]]:
+    """nvcc first, and clang's releases last."""
+    family = family_of(name)
+    return [*FAMILIES, family].index(family), natural_order(name)
 
 
 def is_one_of(name: str, names: Sequence[str]) -> bool:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import msgspec
 
 from cuda_repros.engine.native import Move, compare_cells
+from cuda_repros.model.compilers import NVCC
 from cuda_repros.model.results import Results, Run
-from cuda_repros.report.overview import describe_failure, natural_order, problems_of
-from cuda_repros.system.words import counted
+from cuda_repros.report.overview import describe_failure, problems_of
+from cuda_repros.system.words import counted, natural_order
 
 
 class Change(msgspec.Struct, gc=False):
@@ -104,9 +105,10 @@ def _machine_facts(run: Run) -> Iterator[tuple[str, str]]:
         modes = [mode for mode in holds if holds[mode]]
         yield f"GPU {gpu.index}", ", ".join(filter(None, [gpu.name, gpu.target, *modes, gpu.uuid]))
     yield "matrix", run.matrix
-    toolkits = {compiler.toolkit for compiler in run.compilers}
-    hosts = {f"{compiler.host} ({compiler.host_version})" for compiler in run.compilers}
-    yield "toolkits", " ".join(sorted(toolkits, key=natural_order))
+    for name in dict.fromkeys(one.compiler for one in run.compilers):
+        toolkits = {one.toolkit for one in run.compilers if one.compiler == name}
+        yield "toolkits" if name == NVCC else name, " ".join(sorted(toolkits, key=natural_order))
+    hosts = {f"{one.host} ({one.host_version})" for one in run.compilers if one.compiler == NVCC}
     yield "host compilers", " ".join(sorted(hosts, key=natural_order))
 
 

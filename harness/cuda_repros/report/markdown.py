@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from cuda_repros.model.compilers import NVCC
 from cuda_repros.report.overview import Overview, describe_failure, describe_machine
 from cuda_repros.system.words import counted, one_line
 
@@ -56,17 +57,14 @@ def markdown_report(overview: Overview) -> str:
         ]
         for name, about in overview.repros.items()
     )
+    by = "toolkit" if overview.compiler == NVCC else text(f"{overview.compiler} release")
     parts += [
-        "## Repros by toolkit",
+        f"## Repros by {by}",
         "\n".join(f"- `{mark.symbol}` {mark.name}: {mark.meaning}" for mark in overview.legend),
         table(["Repro", "Effect", *map(text, overview.labels)], grid, len(overview.labels)),
     ]
-    if len(architectures := overview.architectures) > 1:
-        rows = (
-            [text(name), *(m.symbol if m else "" for m in overview.architecture_marks_of(name))]
-            for name in overview.repros
-            if name in overview.by_architecture
-        )
-        heading = ["Repro", *map(text, architectures)]
-        parts += ["## Repros by architecture", table(heading, rows, len(architectures))]
+    for title, columns, marked in overview.side_grids:
+        rows = ([text(name), *(m.symbol if m else "" for m in row)] for name, row in marked.items())
+        heading = ["Repro", *map(text, columns)]
+        parts += [f"## Repros by {text(title)}", table(heading, rows, len(columns))]
     return "\n\n".join(filter(None, parts)) + "\n"

@@ -1,17 +1,17 @@
 """What every form of report says: the conclusion, and a mark for each repro and toolkit."""
 
 import functools
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, get_args
 
 from cuda_repros.model.catalogue import About, Effect
+from cuda_repros.model.compilers import NVCC, compiler_order
 from cuda_repros.model.kinds import INTERPRETED
 from cuda_repros.model.results import CellResult, Results, Run, Verdict
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.redaction import Redactor
-from cuda_repros.system.words import counted
+from cuda_repros.system.words import counted, natural_order
 
 
 class Mark(NamedTuple):
@@ -44,8 +44,15 @@ class Finding(NamedTuple):
     run: Run  # Of the first cell.
 
 
-def natural_order(text: str) -> list[tuple[str, int]]:
-    return [(word, int(number or 0)) for word, number in re.findall(r"(\D*)(\d{0,9})", text)]
+class SideGrid(NamedTuple):
+    """Some of the repros, by another axis than the toolkit."""
+
+    title: str
+    labels: list[str]
+    rows: dict[str, list[Mark | None]]
+
+
+Ranks = dict[str, dict[str, int]]  # By repro, then column.
 
 
 def short_labels(toolkits: Sequence[str]) -> list[str]:
@@ -120,34 +127,35 @@ class Overview:
             path for one in runs for path in (one.run.pack, *(c.nvcc for c in one.run.compilers))
         )
         self.counts = Counter(cell.verdict for results in runs for cell in results.cells)
-        self.grid: dict[str, dict[str, int]] = defaultdict(dict)  # By repro, then toolkit.
-        self.by_architecture: dict[str, dict[str, int]] = defaultdict(dict)
+        releases = {(cell.compiler, cell.toolkit) for results in runs for cell in results.cells}
+        names = sorted({name for name, _ in releases}, key=compiler_order) or [NVCC]
+        self.compiler, *self.other_compilers = names
+        self.releases = {
+            name: sorted((one for of, one in releases if of == name), key=natural_order)
+            for name in names
+        }
+        self.by_compiler: dict[str, Ranks] = {name: defaultdict(dict) for name in names}
+        self.by_architecture: Ranks = defaultdict(dict)
+        self.by_host: Ranks = defaultdict(dict)
         self.interpreted = 0
         self._outranked = _outranked(runs)
         abouts: dict[str, About] = {}
-        toolkits = set()
         findings: dict[tuple[str, str, str], Finding] = {}
         for results in runs:
             abouts |= results.run.repros
             for cell in results.cells:
                 if cell.repro not in abouts:
                     raise UserError(f"{results.path}: the first line lacks the repro of {cell.id}")
-                toolkits.add(cell.toolkit)
                 if cell.interpreted and cell.verdict != "skipped":
                     self.interpreted += 1
                 if self.shows_in_grid(cell):
-                    row, rank = self.grid[cell.repro], rank_of(cell, abouts[cell.repro])
-                    row[cell.toolkit] = min(rank, row.get(cell.toolkit, rank))
-                    if cell.route in ("sass", INTERPRETED) and rank != RANK["skipped"]:
-                        row = self.by_architecture[cell.repro]
-                        row[cell.arch] = min(rank, row.get(cell.arch, rank))
+                    self._enter(cell, rank_of(cell, abouts[cell.repro]))
                 if cell.fails_run:
                     key = (cell.repro, cell.verdict, cell.reason)
                     findings.setdefault(key, Finding([], results.run)).cells.append(cell)
-        self.toolkits = sorted(toolkits, key=natural_order)
-        tried = {arch for row in self.by_architecture.values() for arch in row}
-        self.architectures = sorted(tried, key=natural_order)
-        self.labels = short_labels(self.toolkits)
+        # The grid has a column for each of the first compiler's releases, and one for each other.
+        self.toolkits = self.releases[self.compiler]
+        self.labels = short_labels(self.toolkits) + self.other_compilers
         self.repros = dict(sorted(abouts.items(), key=_catalogue_order))
         self.findings = [findings[key] for key in sorted(findings)]
         self.problems = [
@@ -160,6 +168,20 @@ class Overview:
             for results in runs
             for finding in results.machine_findings
         ]
+
+    def _enter(self, cell: CellResult, rank: int) -> None:
+        places = [(self.by_compiler[cell.compiler], cell.toolkit)]
+        if cell.compiler == self.compiler and rank != RANK["skipped"]:
+            if cell.route in ("sass", INTERPRETED):
+                places.append((self.by_architecture, cell.arch))
+            if cell.compiler == NVCC:
+                places.append((self.by_host, cell.host))
+        for grid, column in places:
+            row = grid[cell.repro]
+            row[column] = min(rank, row.get(column, rank))
+
+    def column_of(self, cell: CellResult) -> str:
+        return cell.toolkit if cell.compiler == self.compiler else cell.compiler
 
     def shows_in_grid(self, cell: CellResult) -> bool:
         """A control that passes says nothing of the bug, whose own cell may not have run."""
@@ -202,17 +224,34 @@ class Overview:
 
     @property
     def legend(self) -> list[Mark]:
-        rows = (*self.grid.values(), *self.by_architecture.values())
-        used = {rank for row in rows for rank in row.values()}
+        grids = (*self.by_compiler.values(), self.by_architecture, self.by_host)
+        used = {rank for grid in grids for row in grid.values() for rank in row.values()}
         return [MARKS[rank] for rank in sorted(used)]
 
     def marks_of(self, repro: str) -> list[Mark | None]:
-        row = self.grid.get(repro, {})
-        return [MARKS[row[toolkit]] if toolkit in row else None for toolkit in self.toolkits]
+        ranks = list(map(self.by_compiler[self.compiler].get(repro, {}).get, self.toolkits))
+        for name in self.other_compilers:
+            ranks.append(min(self.by_compiler[name].get(repro, {}).values(), default=None))
+        return [None if rank is None else MARKS[rank] for rank in ranks]
 
-    def architecture_marks_of(self, repro: str) -> list[Mark | None]:
-        row = self.by_architecture[repro]
-        return [MARKS[row[arch]] if arch in row else None for arch in self.architectures]
+    @property
+    def side_grids(self) -> list[SideGrid]:
+        by_host = {name: row for name, row in self.by_host.items() if len({*row.values()}) > 1}
+        grids = [
+            self._side_grid("architecture", self.by_architecture),
+            self._side_grid("host compiler", by_host),
+            *(self._side_grid(f"{n} release", self.by_compiler[n]) for n in self.other_compilers),
+        ]
+        return [grid for grid in grids if len(grid.labels) > 1]
+
+    def _side_grid(self, title: str, ranks: Ranks) -> SideGrid:
+        columns = sorted({column for row in ranks.values() for column in row}, key=natural_order)
+        rows = {
+            name: [MARKS[ranks[name][one]] if one in ranks[name] else None for one in columns]
+            for name in self.repros
+            if name in ranks
+        }
+        return SideGrid(title, columns, rows)
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -220,14 +259,17 @@ class Overview:
             "problems": self.problems,
             "counts": dict(self.counts),
             "toolkits": self.toolkits,
-            "grid": _named(self.grid),
+            "compiler": self.compiler,
+            "grid": _named(self.by_compiler[self.compiler]),
+            "compilers": {name: _named(self.by_compiler[name]) for name in self.other_compilers},
+            "hosts": _named(self.by_host),
             "interpreted": self.interpreted,
             "architectures": _named(self.by_architecture),
             "findings": [cell.id for finding in self.findings for cell in finding.cells],
         }
 
 
-def _named(grid: dict[str, dict[str, int]]) -> dict[str, dict[str, str]]:
+def _named(grid: Ranks) -> dict[str, dict[str, str]]:
     return {
         repro: {key: MARKS[rank].name for key, rank in row.items()} for repro, row in grid.items()
     }

@@ -14,13 +14,13 @@ from cuda_repros.report.overview import (
     MARKS,
     Overview,
     describe_machine,
-    natural_order,
     rank_of,
     run_labels,
 )
+from cuda_repros.system.words import natural_order
 
 _TEMPLATES = Path(__file__).with_name("templates")
-_AXES = ("shape", "host", "arch", "flags", "route")
+_AXES = ("shape", "compiler", "host", "arch", "flags", "route")
 _MOST_CHARACTERS = 20_000  # Of one source file or one compiler's output.
 _MOST_FAILURES = 20
 
@@ -32,6 +32,8 @@ def html_report(overview: Overview, folders: Mapping[str, Path]) -> str:
     data = {
         "marks": [mark._asdict() for mark in MARKS],
         "labels": overview.labels,
+        "compiler": overview.compiler,
+        "newest": len(overview.toolkits) - 1,
         "repros": [
             {"id": name, **msgspec.structs.asdict(about), "files": _files(folders.get(name), hide)}
             | {key: hide(getattr(about, key)) for key in ("title", "mechanism", "workaround")}
@@ -60,7 +62,9 @@ def _files(folder: Path | None, hide: Callable[[str], str]) -> dict[str, str]:
     if folder is None:
         return {}
     paths = [
-        *sorted(folder.glob("*.cu"), key=lambda p: (p.stem != "repro", p)),
+        *sorted(
+            [*folder.glob("*.cu"), *folder.glob("*.ptx")], key=lambda p: (p.stem != "repro", p)
+        ),
         folder / "test.cpp",
     ]
     return {
@@ -94,9 +98,13 @@ def _columns(overview: Overview, hide: Callable[[str], str]) -> dict[str, object
         return {"listed": listed, "more": len(given) - len(listed)}
 
     cells = [cell for results in overview.runs for cell in results.cells]
+    releases = {release for some in overview.releases.values() for release in some}
     columns: dict[str, object] = {
         "repro": _column((cell.repro for cell in cells), overview.repros),
-        "toolkit": _column((cell.toolkit for cell in cells), overview.toolkits),
+        "toolkit": _column(
+            map(overview.column_of, cells), overview.toolkits + overview.other_compilers
+        ),
+        "release": _column((cell.toolkit for cell in cells), sorted(releases, key=natural_order)),
         "machine": _column(_machines(overview)),
         "rank": _column(rank_of(cell, overview.repros[cell.repro]) for cell in cells),
         "inGrid": _column(map(overview.shows_in_grid, cells)),

@@ -4,6 +4,7 @@ import itertools
 
 import typer
 
+from cuda_repros.model.compilers import NVCC
 from cuda_repros.report.overview import Mark, Overview, describe_failure, describe_machine
 from cuda_repros.system.words import counted, one_line
 
@@ -25,18 +26,20 @@ def _symbol(mark: Mark | None, width: int) -> str:
 def grid_lines(overview: Overview) -> list[str]:
     labels = list(map(one_line, overview.labels))
     width = max(map(len, overview.repros), default=0) + 2
-    lines = []
+    lines = [] if overview.compiler == NVCC else [one_line(f"By {overview.compiler} release:")]
     for component, repros in itertools.groupby(overview.repros.items(), lambda e: e[1].component):
         lines.append(typer.style(" ".join([one_line(component).ljust(width), *labels]), bold=True))
         for name, _ in repros:
             symbols = map(_symbol, overview.marks_of(name), map(len, labels))
             lines.append(" ".join([f"  {one_line(name)}".ljust(width), *symbols]))
         lines.append("")
-    if len(overview.architectures) > 1:
-        labels = list(map(one_line, overview.architectures))
-        lines.append(typer.style(" ".join(["architectures".ljust(width), *labels]), bold=True))
-        for name in filter(overview.by_architecture.__contains__, overview.repros):
-            symbols = map(_symbol, overview.architecture_marks_of(name), map(len, labels))
+    for title, columns, rows in overview.side_grids:
+        labels = list(map(one_line, columns))
+        heading = one_line(f"{title}s")
+        width = max(width, len(heading))
+        lines.append(typer.style(" ".join([heading.ljust(width), *labels]), bold=True))
+        for name, marks in rows.items():
+            symbols = map(_symbol, marks, map(len, labels))
             lines.append(" ".join([f"  {one_line(name)}".ljust(width), *symbols]))
         lines.append("")
     lines += (f"{_symbol(mark, 1)} {mark.name}: {mark.meaning}" for mark in overview.legend)

@@ -151,6 +151,18 @@ def test_the_heading_counts_interpreted_failures_apart(open_report):
     assert page.locator("#grid thead th").last.locator("small").all_text_contents() == ["1", "1"]
 
 
+def test_another_compiler_has_one_column_that_opens_to_its_releases(open_report):
+    nvrtc = {"compiler": "nvrtc", "host": "none"}
+    cells = [cell("pass", "beta", toolkit=OLD, **nvrtc), cell("known", "beta", **nvrtc)]
+    page = open_report([*CELLS, *cells], "#repro=beta&toolkit=nvrtc")
+    assert ["beta", "✓", "-", "●"] in grid(page)
+    assert page.locator("#cells th[scope=row]").all_text_contents() == [
+        f"{OLD} sass sm_90",
+        f"{NEW} sass sm_90",
+    ]
+    assert f"beta/nvrtc@{NEW}/none/" in page.locator("#cell").inner_text()
+
+
 def test_the_panel_says_which_architectures(open_report):
     on_no_gpu = {"route": "interpreted", "target": "none", "gpu": -1}
     cells = [

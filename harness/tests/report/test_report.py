@@ -44,6 +44,34 @@ def test_a_box_shows_its_worst_cell_and_no_control_passes_for_it(tmp_path):
     assert json.loads(invoke("report", *files, "--json").output)["status"] == "failed"
 
 
+def test_other_compilers_and_hosts_do_not_pass_for_a_toolkit(report, tmp_path):
+    cells = [
+        *(cell("pass"), cell("known", host="gcc-13", toolkit="13.2.51")),
+        *(cell("pass", "alike", host=host) for host in ("gcc-12", "gcc-13")),
+        cell("regressed", compiler="clang-23", host="none"),
+        cell("pass", compiler="nvrtc", host="none", toolkit="12.3.107"),
+        cell("known", compiler="nvrtc", host="none"),
+    ]
+    forms = report(cells)
+    rows = [line.split() for line in forms["terminal"].splitlines()]
+    assert rows[:10] == [
+        ["fixture", "13.0", "13.2", "nvrtc", "clang-23"],
+        ["alike", "✓"],
+        ["bug", "✓", "●", "●", "✗"],
+        [],
+        ["host", "compilers", "gcc-12", "gcc-13"],
+        ["bug", "✓", "●"],
+        [],
+        ["nvrtc", "releases", "12.3.107", "13.0.88"],
+        ["bug", "✓", "●"],
+        [],
+    ]
+    assert "## Repros by nvrtc release" in forms["markdown"]
+    given = json.loads(invoke("report", tmp_path / "run.jsonl", "--json").output)
+    assert given["grid"]["bug"] == {"13.0.88": "pass", "13.2.51": "known"}
+    assert given["compilers"]["clang-23"] == {"bug": {"13.0.88": "regressed"}}
+
+
 def test_junit_fails_what_fails_the_run_and_keeps_known_bugs_apart(report):
     root = ET.fromstring(report([cell(verdict, verdict) for verdict in VERDICTS])["junit"])
     outcomes = {

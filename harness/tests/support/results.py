@@ -44,7 +44,8 @@ def cell(verdict, repro="bug", *, got="7", check="out", **axes):
         "fails_run": verdict in _FINDINGS,
     } | axes
     name = f"{repro}:{axes['shape']}" if axes.get("shape") else repro
-    path = "/".join([name, axes["toolkit"], axes["host"], axes["arch"], "{}", axes["route"]])
+    release = f"{axes['compiler']}@{axes['toolkit']}" if "compiler" in axes else axes["toolkit"]
+    path = "/".join([name, release, axes["host"], axes["arch"], "{}", axes["route"]])
     status = _STATUS.get(verdict, "fail")
     failures = (Failure(check, got, "42"),) if status == "fail" else ()
     axes.setdefault("observation", Observation(status, checks=1, failures=failures))

@@ -1,8 +1,8 @@
 // Draws the report from its embedded data. Text enters the page only as text nodes.
 const byId = (id) => document.getElementById(id);
-const { marks, labels, repros, columns } = JSON.parse(byId("data").textContent);
+const { marks, labels, compiler, newest, repros, columns } = JSON.parse(byId("data").textContent);
 const [grid, panel, filters] = ["grid", "panel", "filters"].map(byId);
-const toolkits = columns.toolkit.values;
+const toolkits = columns.toolkit.values; // The releases of `compiler`, then the other compilers' names.
 const rankOf = Object.fromEntries(marks.map((mark, rank) => [mark.name, rank]));
 
 // A cell is a position in every column.
@@ -11,7 +11,8 @@ for (const repro of repros) repro.cells = [];
 columns.repro.cells.forEach((repro, cell) => repros[repro].cells.push(cell));
 
 const CELL_FILTERS = {
-  route: "routes", arch: "architectures", flags: "flags", host: "host compilers", machine: "machines",
+  compiler: "compilers", route: "routes", arch: "architectures", flags: "flags",
+  host: "host compilers", machine: "machines",
 };
 const REPRO_FILTERS = { component: "components", effect: "effects" };
 const anyRank = (test) => (row) => row.cells.some((cell) => test(field(cell, "rank")));
@@ -19,7 +20,7 @@ const VIEWS = {
   "Findings": (row) => row.finding,
   "Bugs present": anyRank((rank) => rank > rankOf.error && rank <= rankOf["known-interpreted"]),
   "Present in the newest toolkit": (row) =>
-    row.ranks.at(-1) > rankOf.error && row.ranks.at(-1) <= rankOf["known-interpreted"],
+    row.ranks[newest] > rankOf.error && row.ranks[newest] <= rankOf["known-interpreted"],
   "Newly fixed": anyRank((rank) => rank === rankOf.fixed),
   "Never ran": (row) => !anyRank((rank) => rank !== rankOf.skipped)(row),
 };
@@ -52,8 +53,9 @@ const badge = (rank) => element("span", { class: `mark is-${marks[rank].name}` }
 
 function cellId(cell) {
   const name = [field(cell, "repro"), field(cell, "shape")].filter(Boolean).join(":");
-  const axes = ["toolkit", "host", "arch", "flags", "route"];
-  return [name, ...axes.map((axis) => field(cell, axis))].join("/");
+  const [builder, release] = [field(cell, "compiler"), field(cell, "release")];
+  const axes = ["host", "arch", "flags", "route"];
+  return [name, builder === "nvcc" ? release : `${builder}@${release}`, ...axes.map((axis) => field(cell, axis))].join("/");
 }
 
 // ---- Filters
@@ -125,7 +127,7 @@ function drawGrid() {
   const heading = (text, small, ofInterpreter, title) => element("th", { scope: "col", title },
     text, element("small", {}, small), anyInterpreted && element("small", {}, ofInterpreter));
   const head = element("tr", {},
-    heading("CUDA toolkit", "repros that fail with it", "and only in the interpreter", ""),
+    heading(compiler === "nvcc" ? "CUDA toolkit" : compiler, "repros that fail with it", "and only in the interpreter", ""),
     toolkits.map((toolkit, at) => heading(labels[at], String(failing(at)), String(interpreted(at)), toolkit)));
   const bodies = [...groups].filter(([, members]) => members.length).map(([name, members]) => {
     const title = element("th", { scope: "rowgroup", colspan: toolkits.length + 1 },
@@ -160,7 +162,7 @@ function drawPanel() {
   row.element.cells[at + 1]?.setAttribute("aria-current", true);
   const cells = row.cells.filter((cell) => columns.toolkit.cells[cell] === at);
   const files = Object.entries(repro.files).map(([name, text]) =>
-    element("details", name.endsWith(".cu") ? { open: "" } : {},
+    element("details", name !== "test.cpp" ? { open: "" } : {},
       element("summary", {}, name), element("pre", { class: "code" }, text)));
   panel.append(aboutRepro(repro), element("div", {}, cells.length ? cellsOfToolkit(cells) : [], byArchitecture(row), files));
 }
@@ -200,7 +202,7 @@ function aboutRepro(repro) {
 function cellsOfToolkit(cells) {
   const position = (axis) => (cell) => columns[axis].cells[cell];
   const varies = (axis) => distinct(cells.map(position(axis))).length > 1;
-  const axes = [...["machine", "shape", "host"].filter(varies), "route", "arch"];
+  const axes = [...["machine", "release", "shape", "host"].filter(varies), "route", "arch"];
   const inOrder = (order) => cells.toSorted((a, b) =>
     order.reduce((sign, axis) => sign || position(axis)(a) - position(axis)(b), 0));
   const flags = distinct(inOrder(["flags"]).map((cell) => field(cell, "flags")));
@@ -225,7 +227,8 @@ function cellsOfToolkit(cells) {
   const table = element("table", {},
     element("tr", {}, element("td", {}), flags.map((name) => element("th", { scope: "col" }, name))),
     [...lines].map(([label, slots]) => element("tr", {}, element("th", { scope: "row" }, label), slots)));
-  const heading = `${counted(cells.length, "cell")} with CUDA ${field(cells[0], "toolkit")}`;
+  const builder = field(cells[0], "compiler").replace("nvcc", "CUDA");
+  const heading = `${counted(cells.length, "cell")} with ${builder} ${varies("release") ? "" : field(cells[0], "release")}`;
   return [element("h3", {}, heading), element("div", { id: "cells" }, table), card];
 }
 
