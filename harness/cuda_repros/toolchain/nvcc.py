@@ -59,7 +59,7 @@ class Nvcc(Compiler):
         """With the machine's default host compiler, unless the arguments name one."""
         setup = 'NVCC=${NVCC:-nvcc}\n"$NVCC" --version | grep release || exit 2'
         unfit = "nvcc fatal|unsupported GNU version|fatal error: .*(No such file|file not found)"
-        variables = {"NVCC": str(self.toolkit.nvcc)}
+        variables = {"NVCC": str(self.toolkit.nvcc), **self.toolkit.environment}
         return Script(setup, variables, unfit, command=f'"$NVCC" {shlex.join(arguments)}')
 
     @functools.cached_property
@@ -109,6 +109,7 @@ class Nvcc(Compiler):
     ) -> Step:
         command = [*self.command, "-v", *arguments]
         before = _files_in(folder)
+        env = {**self.toolkit.environment, **env}
         finished = run_capped(command, folder, cpu_seconds=cpu_seconds, env=env)
         outcome = read_outcome(finished, folder)
         if outcome.status == "ok" and not _did_its_work(arguments, finished, folder, before):

@@ -105,6 +105,11 @@ class Toolkit(Release):
         return _program("ptxas", self.bin, self.search_path)
 
     @functools.cached_property
+    def environment(self) -> dict[str, str]:
+        """In which nvcc runs its own stages."""
+        return {} if (self.bin / "ptxas").exists() else {"PATH": self.search_path}
+
+    @functools.cached_property
     def system_headers(self) -> Path | None:
         """A distribution puts the headers in /usr/include, and has nvcc name no folder."""
         if self.include_folders:
@@ -140,6 +145,15 @@ def _program(name: str, beside_nvcc: Path, search_path: str) -> Path:
     return own if own.exists() else Path(shutil.which(name, path=search_path) or own)
 
 
+def _with_own_stages_first(nvcc: Path, release: str, search_path: str) -> str:
+    """A distribution's nvcc takes ptxas from PATH, where another toolkit's may come first."""
+    for folder in (str(nvcc.parent), *search_path.split(os.pathsep)):
+        ptxas = Path(folder, "ptxas")
+        if os.access(ptxas, os.X_OK) and release in ask(ptxas, "--version").stdout:
+            return folder + os.pathsep + search_path
+    return search_path
+
+
 @functools.cache
 def _accepts(nvcc: Path, flag: str) -> bool:
     return "nvcc fatal" not in ask(nvcc, "-dryrun", "-ptx", flag, "probe.cu").stdout
@@ -161,6 +175,8 @@ def open_toolkit(nvcc: Path) -> Toolkit:
         return tuple(Path(word[2:]).resolve() for word in shlex.split(settings.get(setting, "")))
 
     libraries, search_path = folders("LIBRARIES"), settings.get("PATH", os.environ.get("PATH", ""))
+    if not (here / "ptxas").exists():
+        search_path = _with_own_stages_first(nvcc, version[0], search_path)
     stages = ("cudafe++", "ptxas", "nvlink", "fatbinary")
     parts = [nvcc, here / "nvcc", here / "nvcc.profile"]
     parts += [_program(name, here, search_path) for name in stages]

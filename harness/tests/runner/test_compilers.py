@@ -108,16 +108,21 @@ def distribution(tmp_path):
     libraries = (*real.library_folders, *Path("/usr/lib").glob("*-linux-gnu"))
     (private / "nvcc.profile").write_text(
         f"NVVMIR_LIBRARY_DIR = {real.bin}/../nvvm/libdevice\nCICC_PATH = $(_HERE_)\n"
-        f"PATH += $(_HERE_):{usr}/bin:\n"
+        "PATH += $(_HERE_):\n"
         f"LIBRARIES =+ $(_SPACE_) {' '.join(f'-L{folder}' for folder in libraries)}\n"
     )
     return usr / "bin/nvcc"
 
 
-def test_a_distributions_toolkit_works_with_a_gcc_of_ours(tmp_path, distribution):
+def test_a_distributions_toolkit_works_with_our_gcc_and_another_ptxas_on_path(
+    tmp_path, distribution
+):
     write_kernel_repro(tmp_path, "k")
     write_repro(tmp_path, "links", "int main() {}\n", settings='flags = ["-link"]')
-    pack = build(tmp_path, tmp_path / "pack", "--toolkit", distribution, "--host", "conda-gcc-12")
+    other = script(tmp_path / "other/ptxas", "echo 'release 9.0, V9.0.1'; exit 1")
+    env = {"PATH": f"{other.parent}:{os.environ['PATH']}:{distribution.parent}"}
+    chosen = ("--toolkit", distribution, "--host", "conda-gcc-12")
+    pack = build(tmp_path, tmp_path / "pack", *chosen, env=env)
     assert statuses(pack) == ["ok"] * 4  # The kernel by three routes, and the link.
 
 
