@@ -40,6 +40,15 @@ target_link_libraries(core PUBLIC GTest::gtest nlohmann_json::nlohmann_json CLI1
 include(cmake/portable.cmake)
 add_portable_program(cuda-repros src/main.cpp)
 
+# Built only when it is asked for.
+file(GLOB hunt_sources CONFIGURE_DEPENDS hunt/*.cpp)
+file(GLOB hunt_operations CONFIGURE_DEPENDS hunt/operations/*.cpp)
+add_portable_program(hunt EXCLUDE_FROM_ALL ${hunt_sources} ${hunt_operations})
+target_include_directories(hunt PRIVATE hunt)
+set_target_properties(hunt PROPERTIES UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${hunt_sources} PROPERTIES UNITY_GROUP hunt)
+set_source_files_properties(${hunt_operations} PROPERTIES UNITY_GROUP operations)
+
 file(GLOB unit_test_sources CONFIGURE_DEPENDS tests/*.cpp)
 add_portable_program(unit-tests ${unit_test_sources})
 if(NOT CUDA_REPROS_PACK)

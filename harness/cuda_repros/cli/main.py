@@ -13,6 +13,7 @@ from cuda_repros.cli import (
     cluster,
     expect,
     filing,
+    hunt,
     lookup,
     packs,
     reduce,
@@ -39,6 +40,7 @@ app.add_typer(cluster.app)
 app.add_typer(triage.app)
 app.add_typer(reduce.app)
 app.add_typer(filing.app)
+app.add_typer(hunt.app)
 app.add_typer(toolkits.app, name="toolkits")
 app.add_typer(cache.app)
 

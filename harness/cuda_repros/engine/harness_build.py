@@ -22,6 +22,7 @@ from cuda_repros.toolchain.sdk import Sdk
 from cuda_repros.toolchain.toolkit import fingerprint
 
 SOURCES = DATA / "harness/cpp"
+_HUNTER = "hunt"
 # Where a site's modules put libraries and toolkits.
 _SEARCH_VARIABLES = ("CMAKE_PREFIX_PATH", "CUDA_HOME", "CUDA_PATH")
 
@@ -74,6 +75,18 @@ class HarnessBuild:
                 (folder / "licences" / name).write_bytes(text)
 
         return create_once(self._installed, install) / PROGRAM
+
+    def hunter(self) -> Path:
+        """The executable behind `hunt`, which nothing else waits for."""
+
+        def install(folder: Path) -> None:
+            print("Compiling the generator of kernels", file=sys.stderr)
+            with self.built(_HUNTER) as program:
+                shutil.copy(program, folder)
+                shutil.copytree(program.parent / "lib", folder / "lib")
+
+        key = key_of(self._installed.name, self._key_of_files("hunt/"))
+        return create_once(cache_entry("harness", key), install) / _HUNTER
 
     @contextlib.contextmanager
     def built(self, target: str) -> Iterator[Path]:
@@ -160,7 +173,8 @@ def _ninja() -> Path:
 
 
 def _read_files(folder: Path) -> dict[str, bytes]:
-    patterns = ("CMakeLists.txt", "cmake/*.cmake", "include/*pp", "src/**/*pp", "tests/*pp")
+    code = (f"{part}/**/*pp" for part in ("include", "src", "tests", "hunt"))
+    patterns = ("CMakeLists.txt", "cmake/*.cmake", *code)
     paths = (path for pattern in patterns for path in folder.glob(pattern) if path.is_file())
     return {str(path.relative_to(folder)): path.read_bytes() for path in paths}
 

@@ -69,10 +69,11 @@ _STAMPS = msgspec.json.Decoder(dict[str, tuple[int, int]])
 class Cache:
     """Files are replaced whole and never changed, so several builds can share one cache."""
 
-    def __init__(self) -> None:
+    def __init__(self, scratch: Path | None = None) -> None:
+        """In `scratch`, for work that will never be asked for again."""
         own_folder()  # From now on, no other process prunes what this one finds.
-        self._steps = cache_folder("steps")
-        self._blobs = cache_folder("blobs")
+        self._steps = scratch or cache_folder("steps")
+        self._blobs = scratch or cache_folder("blobs")
         self._stamps: dict[str, tuple[int, int]] = {}
         self._fresh: dict[str, bool] = {"": True}
 

@@ -13,7 +13,7 @@ constexpr int turn = 10'000;
 void execute(Block& block, Warp& warp) {
   Grid& grid = *block.grid;
   const auto cost = static_cast<u64>(std::popcount(warp.running.lanes));
-  if (grid.steps_left < cost) throw Refusal("the budget of steps is spent");
+  if (grid.steps_left < cost) throw OutOfSteps();
   grid.steps_left -= cost;
   Decoded& decoded = grid.code->at(warp.running.next);
   warp.running.next += instruction_bytes;

@@ -11,6 +11,11 @@ class Refusal : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+class OutOfSteps : public Refusal {
+ public:
+  OutOfSteps() : Refusal("the budget of steps is spent") {}
+};
+
 /// Every GPU would stop with this error.
 struct Fault {
   int code;

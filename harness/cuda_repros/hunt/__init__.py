@@ -1,0 +1,1 @@
+"""`hunt`: generated kernels against an evaluator, and what becomes of a mismatch."""
