@@ -1,10 +1,10 @@
 """Builds each file of a project with its own command on each toolkit, unless the cache knows."""
 
 import functools
-import re
+import signal
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -19,14 +19,15 @@ from cuda_repros.system.progress import with_progress
 from cuda_repros.system.words import counted
 from cuda_repros.toolchain.cache import Cache, Step, key_of
 from cuda_repros.toolchain.compiler import Compiler
+from cuda_repros.toolchain.diagnostics import refuses_flags
 from cuda_repros.toolchain.headers import LIST_HEADERS, headers_listed
+from cuda_repros.toolchain.pairing import UnsupportedHostError
 from cuda_repros.toolchain.project_cache import ProjectCache, identity_of
 from cuda_repros.triage.bench import LiveBench
 from cuda_repros.triage.subject import Subject, load_subject
 from cuda_repros.triage.targets import gpu_target, named_target, with_target
 from cuda_repros.triage.trial import Staging, Trial, judge_build, unbuilt
 
-_AT_A_CAP = re.compile(r"the cap on (CPU time|memory|file size)")
 # A compile that another toolkit ends this many times sooner is not merely a large one.
 _HANG = 20
 
@@ -48,6 +49,12 @@ class Tried:
     subject: Subject
     compilers: dict[str, Compiler]  # By version, where one works.
     trials: dict[str, Trial]  # By version, oldest first.
+    refusing: set[str] = field(default_factory=set)  # Versions that do not take its command.
+
+    def record(self, version: str, step: Step) -> None:
+        self.trials[version] = judge_build(step, step.outcome.output)
+        if refuses_flags(step.outcome) or step.outcome.status == "skipped":
+            self.refusing.add(version)
 
 
 def try_project(commands: Sequence[Command], wishes: Wishes) -> tuple[list[Tried], float]:
@@ -58,7 +65,7 @@ def try_project(commands: Sequence[Command], wishes: Wishes) -> tuple[list[Tried
     for file in files:
         for version, compiler in file.compilers.items():
             if step := cache.find(_key(file.subject, compiler)):
-                file.trials[version] = judge_build(step, step.outcome.output)
+                file.record(version, step)
             else:
                 missing.append((file, version))
 
@@ -69,7 +76,7 @@ def try_project(commands: Sequence[Command], wishes: Wishes) -> tuple[list[Tried
     seconds, label = 0.0, f"Compiling {counted(len(missing), 'file')}"
     built = in_parallel(build, missing, wishes.jobs)
     for (file, version), step in with_progress(built, len(missing), label):
-        file.trials[version] = judge_build(step, step.outcome.output)
+        file.record(version, step)
         seconds += step.cpu_seconds
     for file in files:
         _excuse_caps(file.trials)
@@ -81,7 +88,7 @@ class _Lineups:
 
     def __init__(self, wishes: Wishes) -> None:
         self._wishes = wishes
-        self._known: dict[tuple[str, str], dict[str, Compiler | str]] = {}
+        self._known: dict[tuple[str, str], dict[str, Compiler | UserError]] = {}
         self._target = named_target(wishes.arch)
 
     def prepared(self, command: Command) -> Tried:
@@ -102,9 +109,10 @@ class _Lineups:
             with_target(subject, self._target),
             {version: one for version, one in lineup.items() if isinstance(one, Compiler)},
             {version: unbuilt(str(one)) for version, one in lineup.items()},
+            {version for version, one in lineup.items() if isinstance(one, UnsupportedHostError)},
         )
 
-    def _lineup(self, subject: Subject) -> dict[str, Compiler | str]:
+    def _lineup(self, subject: Subject) -> dict[str, Compiler | UserError]:
         """For each version, its compiler or why there is none."""
         choice = subject.compiler, subject.host
         if choice not in self._known:
@@ -114,7 +122,7 @@ class _Lineups:
                 try:
                     lineup[version] = bench.compiler(version)
                 except UserError as error:
-                    lineup[version] = str(error)
+                    lineup[version] = error
         return self._known[choice]
 
 
@@ -132,7 +140,7 @@ def _compile(subject: Subject, compiler: Compiler, cache: ProjectCache) -> Step:
         step = compiler.run(arguments, folder, cpu_seconds=PROJECT_SECONDS, env=LIST_HEADERS)
         read = [_behind_link(folder, path) for path in headers_listed(folder)]
     step = replace(step, outcome=replace(step.outcome, output=stage.restore(step.outcome.output)))
-    if "memory" not in step.outcome.summary:
+    if not step.outcome.capped or _ran_out_of_time(step.outcome):
         searched = (*subject.flags, str(subject.path.parent))
         cache.keep(_key(subject, compiler), step, filter(None, read), searched, started)
     return step
@@ -146,13 +154,16 @@ def _behind_link(folder: Path, header: str) -> str:
     return str((folder / link).readlink().joinpath(*rest)) if (folder / link).is_symlink() else ""
 
 
+def _ran_out_of_time(outcome: BuildOutcome) -> bool:
+    return outcome.signal == signal.SIGXCPU
+
+
 def _excuse_caps(trials: dict[str, Trial]) -> None:
     quick = any(
         trial.outcome == "pass" and trial.cpu_seconds * _HANG < PROJECT_SECONDS
         for trial in trials.values()
     )
     for version, trial in trials.items():
-        cap = _AT_A_CAP.search(trial.signature) if trial.outcome == "fail" else None
-        if cap and not (quick and cap[1] == "CPU time"):
-            why = f"it needs more {cap[1]} than a sweep on this machine gives"
+        if trial.build.capped and not (quick and _ran_out_of_time(trial.build)):
+            why = f"it may only be too large for this machine: it {trial.signature}"
             trials[version] = replace(trial, build=BuildOutcome("error", summary=why))

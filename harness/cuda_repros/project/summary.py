@@ -6,10 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cuda_repros.project.sweep import Cause, ProjectSweep
-from cuda_repros.system.words import columns, counted, printable
+from cuda_repros.system.words import columns, counted, printable, some_of
 from cuda_repros.triage.summary import excerpt, section
-
-_MOST_FILES = 5
 
 
 def describe_project(result: ProjectSweep) -> str:
@@ -39,9 +37,7 @@ def _cause(cause: Cause, root: str) -> Iterator[str]:
     title = f"Fails in {cause.stage}" if cause.outcome == "fail" else "Cannot be built"
     yield f"{title}: {cause.signature}"
     yield from section("  Toolkits", [", ".join(cause.toolkits)])
-    names = [os.path.relpath(file, root) for file in cause.files[:_MOST_FILES]]
-    more = len(cause.files) - len(names)
-    yield from section("  Files", [", ".join(names) + (f" and {more:,} more" if more else "")])
+    yield from section("  Files", [some_of(os.path.relpath(file, root) for file in cause.files)])
     if cause.output.strip() != cause.signature:
         yield from section("  It says", excerpt(cause.output.splitlines()))
     for similar in cause.similar:

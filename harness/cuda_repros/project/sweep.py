@@ -1,6 +1,5 @@
 """What a project's builds come to: each file on each toolkit, and the failures by cause."""
 
-import re
 import shlex
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,12 +15,7 @@ from cuda_repros.toolchain.compiler import Compiler
 from cuda_repros.triage.findings import ToolkitOutcome
 from cuda_repros.triage.next_steps import reduce_command
 from cuda_repros.triage.similar import Similar, similar_repros
-from cuda_repros.triage.trial import Trial, gist
-
-_REFUSAL = re.compile(
-    r"^(nvcc|ptxas|nvlink) +(fatal|error)|unrecognized command|unknown argument"
-    r"|cannot build a trivial file|cannot do -std"
-)
+from cuda_repros.triage.trial import gist
 
 
 class File(msgspec.Struct):
@@ -59,7 +53,7 @@ def sweep_project(database: Path, wishes: Wishes, catalogues: Sequence[Path]) ->
     for file in files:
         answered = []
         for version, trial in file.trials.items():
-            refuses = bool(wishes.toolkits) and _is_refused(trial, file)
+            refuses = bool(wishes.toolkits) and _is_refused(file, version)
             is_finding = trial.outcome == "fail" or refuses
             answered.append(is_finding or trial.outcome == "pass")
             if trial.outcome != "pass":
@@ -90,11 +84,12 @@ def _outcome(file: Tried, version: str) -> ToolkitOutcome:
     return ToolkitOutcome.of(version, file.trials[version], host)
 
 
-def _is_refused(trial: Trial, file: Tried) -> bool:
-    """The toolkit lacks an architecture, a flag, or a header that another toolkit has."""
+def _is_refused(file: Tried, version: str) -> bool:
+    """The toolkit lacks an architecture, a flag, a host compiler, or a header that another has."""
+    trial = file.trials[version]
     if trial.stage == "preprocessor":
         return any(other.build.status != "skipped" for other in file.trials.values())
-    return bool(_REFUSAL.search(trial.signature))
+    return version in file.refusing
 
 
 def _cause(group: list[tuple[Tried, str]], is_finding: bool, catalogues: Sequence[Path]) -> Cause:

@@ -1,6 +1,7 @@
 """Small helpers for the text that commands print."""
 
 import re
+from collections.abc import Iterable
 
 # Control characters could drive a terminal, and XML cannot hold most of them.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
@@ -12,6 +13,11 @@ def counted(count: int, noun: str) -> str:
 
 def natural_order(text: str) -> list[tuple[str, int]]:
     return [(word, int(number or 0)) for word, number in re.findall(r"(\D*)(\d{0,9})", text)]
+
+
+def some_of(names: Iterable[str], most: int = 5) -> str:
+    names = list(names)
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
 
 
 def printable(text: str) -> str:

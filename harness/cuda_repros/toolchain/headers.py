@@ -54,7 +54,7 @@ def headers_read(folder: Path) -> list[str]:
 def headers_listed(folder: Path) -> set[str]:
     """As the compiler spelt them."""
     words = set(re.findall(r"(?:\\[ #]|[^\s\\]+)+", _text_of(folder / _GCC_LIST)))
-    paths = {re.sub(r"\\([ #])", r"\1", word).replace("$$", "$") for word in words}
+    paths = {word.replace("\\ ", " ").replace("\\#", "#").replace("$$", "$") for word in words}
     paths.update(filter(None, _text_of(folder / _CLANG_LIST).split("\n")))
     return paths
 

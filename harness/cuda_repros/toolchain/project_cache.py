@@ -9,8 +9,6 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
-
 from cuda_repros.model.pack import BuildOutcome
 from cuda_repros.toolchain.cache import Cache, Step, key_of
 from cuda_repros.toolchain.compiler import Compiler
@@ -24,52 +22,46 @@ class _File(NamedTuple):
     names: frozenset[str]  # In its path, and in those that it asks about.
 
 
-class _Inputs(NamedTuple):
-    files: list[str]
-    folders: list[str]
-
-
 class ProjectCache:
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
 
     def find(self, key: str) -> Step | None:
-        if listing := self._cache.find(key_of("inputs", key)):
-            listed = self._cache.path(listing.product).read_bytes()
-            inputs = msgspec.msgpack.decode(listed, type=tuple[list[bytes], list[bytes]])
-            files, folders = ([*map(os.fsdecode, paths)] for paths in inputs)
-            return self._cache.find(key_of(key, _state_of(_Inputs(files, folders))))
+        if listing := self._cache.find(key_of("read by", key)):
+            listed = os.fsdecode(self._cache.path(listing.product).read_bytes())
+            files, folders = (part.split("\0") for part in listed.split("\0\0"))
+            read = [_read(path, _stamp(path)) for path in files]
+            return self._cache.find(key_of(key, listing.product, _state_of(read, folders)))
         return None
 
     def keep(
         self, key: str, step: Step, files: Iterable[str], flags: Sequence[str], started: int
     ) -> None:
         """Not if one of the `files` that it read has changed since the time that it `started`."""
-        files = sorted(set(files))
-        if not step.repeats or not all(0 < _stamp(path)[-1] < started for path in files):
+        stamps = {path: _stamp(path) for path in sorted(set(files))}
+        if not step.repeats or not all(0 < stamp[-1] < started for stamp in stamps.values()):
             return
-        beside = {path.rpartition("/")[0] for path in files}
-        inputs = _Inputs(files, sorted({*beside, *folders_searched(_names_in(files), flags)}))
-        listed = msgspec.msgpack.encode([[*map(os.fsencode, paths)] for paths in inputs])
-        self._cache.keep(key_of(key, _state_of(inputs)), step)
-        listing = Step(BuildOutcome("ok"), self._cache.store(listed))
-        self._cache.keep(key_of("inputs", key), listing)
+        read = [_read(path, stamp) for path, stamp in stamps.items()]
+        beside = {path.rpartition("/")[0] or "/" for path in stamps}
+        folders = sorted({*beside, *folders_searched(_names_in(read), flags)})
+        listing = self._cache.store(os.fsencode("\0\0".join(map("\0".join, (stamps, folders)))))
+        self._cache.keep(key_of(key, listing, _state_of(read, folders)), step)
+        self._cache.keep(key_of("read by", key), Step(BuildOutcome("ok"), listing))
 
 
 def identity_of(compiler: Compiler) -> tuple[object, ...]:
     return compiler.command, compiler.toolkit.fingerprint, compiler.host.fingerprint
 
 
-def _state_of(inputs: _Inputs) -> str:
+def _state_of(files: Sequence[_File], folders: Sequence[str]) -> object:
     """In a folder, only a name that could hide one of the files counts."""
-    names = _names_in(inputs.files)
-    contents = [_read(path, _stamp(path)).digest for path in inputs.files]
-    entries = [sorted(names & _entries(path, _stamp(path))) for path in inputs.folders]
-    return key_of(inputs, contents, entries)
+    names = _names_in(files)
+    entries = [sorted(names & _entries(path, _stamp(path))) for path in folders]
+    return "".join(file.digest for file in files), entries
 
 
-def _names_in(files: Iterable[str]) -> set[str]:
-    return {name for path in files for name in _read(path, _stamp(path)).names}
+def _names_in(files: Sequence[_File]) -> set[str]:
+    return set().union(*(file.names for file in files))
 
 
 def _stamp(path: str) -> tuple[int, ...]:
@@ -85,7 +77,7 @@ def _read(path: str, _stamp: tuple[int, ...]) -> _File:
     try:
         content = Path(path).read_bytes()
     except OSError:
-        return _File("", frozenset())
+        return _File("missing", frozenset())
     paths = (path, *map(os.fsdecode, _ASKED_FOR.findall(content)))
     names = frozenset("/".join(paths).split("/"))
     return _File(hashlib.sha256(content).hexdigest(), names)

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import signal
 
 import pytest
 
@@ -99,15 +100,15 @@ def test_a_file_that_cannot_be_checked_is_no_finding_and_no_pass(project):
 
 
 @pytest.mark.parametrize(
-    ("summary", "seconds_elsewhere", "outcome"),
+    ("ended_by", "seconds_elsewhere", "outcome"),
     [
-        ("did not end within the cap on CPU time", 2, "fail"),
-        ("did not end within the cap on CPU time", 3000, "skipped"),
-        ("grew past the cap on memory", 2, "skipped"),
+        (signal.SIGXCPU, 2, "fail"),
+        (signal.SIGXCPU, 3000, "skipped"),
+        (0, 2, "skipped"),
     ],
 )
-def test_a_cap_is_a_finding_only_where_it_means_a_hang(summary, seconds_elsewhere, outcome):
-    capped = Trial(BuildOutcome("failed", "ptxas", summary))
+def test_a_cap_is_a_finding_only_where_it_means_a_hang(ended_by, seconds_elsewhere, outcome):
+    capped = Trial(BuildOutcome("failed", "ptxas", signal=ended_by, capped=True))
     trials = {OLD: Trial(cpu_seconds=seconds_elsewhere), NEW: capped}
     _excuse_caps(trials)
     assert trials[NEW].outcome == outcome
