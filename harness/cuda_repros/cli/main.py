@@ -9,6 +9,7 @@ import typer
 
 from cuda_repros.cli import (
     advise,
+    bisection,
     cache,
     cluster,
     expect,
@@ -38,6 +39,7 @@ app.add_typer(report.app)
 app.add_typer(expect.app)
 app.add_typer(cluster.app)
 app.add_typer(triage.app)
+app.add_typer(bisection.app)
 app.add_typer(reduce.app)
 app.add_typer(filing.app)
 app.add_typer(hunt.app)

@@ -34,9 +34,11 @@ PHASE = (
 # Where products go and what is done with them is for the command to decide.
 OUTPUT_FILE = ("-o", "--output-file")
 DEPENDENCY_FILE = ("-MF", "--dependency-output")
+OUTPUT_FOLDER = ("-odir", "--output-directory")
+DEPENDENCY_TARGET = ("-MT", "--dependency-target-name")
 OUTPUT = (
-    *(*OUTPUT_FILE, "-odir", "--output-directory", "--keep-dir", "-keep-dir"),
-    *(*DEPENDENCY_FILE, "-MT", "--dependency-target-name"),
+    *(*OUTPUT_FILE, *OUTPUT_FOLDER, "--keep-dir", "-keep-dir"),
+    *(*DEPENDENCY_FILE, *DEPENDENCY_TARGET),
     *("-time", "--time", "-fdevice-time-trace", "--fdevice-time-trace"),
 )
 # They print or leave more, and change nothing in the product.

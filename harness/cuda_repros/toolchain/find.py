@@ -61,10 +61,15 @@ def toolkit_before(version: Version) -> Toolkit:
         ) from error
 
 
+def system_toolkit() -> Toolkit | None:
+    """The one that a build on this machine would find."""
+    return next(map(open_toolkit, _system_compilers()), None)
+
+
 def _default_toolkit(driver: Callable[[], Version]) -> Toolkit:
     """`driver` gives the driver's CUDA version, or () for none. It is asked only with no nvcc."""
-    for nvcc in _system_compilers():
-        return open_toolkit(nvcc)
+    if toolkit := system_toolkit():
+        return toolkit
     if () < (version := driver()) < _STARTER[:2]:
         with contextlib.suppress(UserError):
             return toolkit_for_driver(version)

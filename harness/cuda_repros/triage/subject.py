@@ -145,7 +145,7 @@ def load_subject(
         if nvcc.is_input(option) and not _is_binary(option[0]):
             read_source(Path(option[0]))  # nvcc would spend a minute on a program's file.
         repeats_file = nvcc.is_input(option) and Path(option[0]).samefile(path)
-        if not repeats_file and not _points_into_a_toolkit(option):
+        if not repeats_file and not points_into_a_toolkit(option):
             kept.append(option)
     flags = nvcc.without(
         nvcc.words_of(kept), (*nvcc.HOST_COMPILER, *nvcc.OUTPUT, *nvcc.BY_PRODUCTS)
@@ -217,7 +217,7 @@ def _absolute(path: str) -> str:
     return str(Path(path).absolute()) if Path(path).exists() else path
 
 
-def _points_into_a_toolkit(option: nvcc.Option) -> bool:
+def points_into_a_toolkit(option: nvcc.Option) -> bool:
     """Build systems add these, and they would mix one toolkit's files into every other."""
     if not nvcc.names_path(option) or nvcc.is_input(option):
         return False

@@ -1,5 +1,6 @@
 // Stands in for the CUDA runtime and driver under test_extraction.py's program, on the CPU.
-// Its `gather` drops a sign, unless the program was linked with the symbol fake_is_right.
+// Its `gather` drops a sign, unless the program was linked with the symbol fake_is_right,
+// or its device code was built with -Xptxas -O0.
 // With the symbol fake_has_error, it reports an error.
 #include <array>
 #include <cstdint>
@@ -25,6 +26,7 @@ struct State {
   std::map<char*, std::vector<char>, std::greater<>> memory;
   std::array<Extent, 2> shape{};
   int* bias = nullptr;
+  bool unoptimised = false;
 };
 
 State& state() {
@@ -47,7 +49,7 @@ extern "C" {
 
 int cudaLaunchKernel(const void* kernel, Extent grid, Extent block, void** given) {
   const std::string& name = state().kernels.at(kernel);
-  const bool right = &fake_is_right != nullptr;
+  const bool right = &fake_is_right != nullptr || state().unoptimised;
   int* out = argument<int*>(given, 0);
   for (unsigned at = 0; at < grid.x * block.x; ++at) {
     if (name.find("canary") != std::string::npos) {
@@ -125,7 +127,13 @@ void __cudaRegisterVar(void* /*module*/, int* shadow, const char* name) {
   if (std::strstr(name, "bias") != nullptr) state().bias = shadow;
 }
 
-void* __cudaRegisterFatBinary() { return &state(); }
+void* __cudaRegisterFatBinary(const char* const* wrapper) {
+  std::size_t size = 0;
+  std::memcpy(&size, wrapper[1] + sizeof size, sizeof size);
+  state().unoptimised |= std::string(wrapper[1], size).find("-O0 ") != std::string::npos;
+  return &state();
+}
+
 void __cudaRegisterFatBinaryEnd() {}
 void __cudaUnregisterFatBinary() {}
 void __cudaInitModule() {}

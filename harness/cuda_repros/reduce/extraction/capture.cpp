@@ -1,5 +1,6 @@
 // Linked into a program with --wrap, it saves each launch's arguments and memory in REDUCE_CAPTURE.
 // REDUCE_PLANT="LAUNCH BUFFER OFFSET BYTE..." overwrites bytes after a launch instead.
+// With REDUCE_KERNEL, a mangled name, only that kernel counts, in all the processes of a test.
 // It includes no CUDA header, so that one text suits every toolkit.
 #include <cxxabi.h>
 #include <dlfcn.h>
@@ -150,6 +151,20 @@ void plant(std::istream& order, const std::vector<Buffer>& buffers) {
   cudaDeviceSynchronize();
 }
 
+// `most_launches` for one that does not count.
+std::size_t next_number(const void* kernel) {
+  static std::size_t launches = 0;
+  const char* wanted = std::getenv("REDUCE_KERNEL");
+  const char* folder = std::getenv("REDUCE_CAPTURE");
+  if (wanted == nullptr || folder == nullptr) return launches++;
+  static const std::string name = demangled(wanted);
+  const auto known = registry().kernels.find(kernel);
+  if (known == registry().kernels.end() || known->second != name) return most_launches;
+  std::ofstream tally(std::string(folder) + "/tally", std::ios::app);
+  tally << '|' << std::flush;
+  return static_cast<std::size_t>(tally.tellp()) - 1;
+}
+
 }  // namespace
 
 extern "C" void __wrap___cudaRegisterFunction(void** module, const char* stub, char* function,
@@ -172,9 +187,8 @@ extern "C" void __wrap___cudaRegisterVar(void** module, char* shadow, char* vari
 
 extern "C" int __wrap_cudaLaunchKernel(const void* kernel, Extent grid, Extent block, void** given,
                                        std::size_t shared, void* stream) {
-  static std::size_t launches = 0;
   static std::size_t saved = 0;
-  const std::size_t number = launches++;
+  const std::size_t number = next_number(kernel);
   const auto launch = [&] {
     return __real_cudaLaunchKernel(kernel, grid, block, given, shared, stream);
   };

@@ -5,11 +5,16 @@ from pathlib import Path
 
 import msgspec
 
+CAPTURE_SOURCE = Path(__file__).with_name("capture.cpp")
+CAPTURE_WRAPS = "--wrap=cudaLaunchKernel,--wrap=__cudaRegisterFunction,--wrap=__cudaRegisterVar"
+# CUDA 13's stubs otherwise launch through a handle that does not tell the kernel's name.
+CAPTURE_MACRO = "-D__NV_LEGACY_LAUNCH"
 CAPTURE_FLAGS = (
-    str(Path(__file__).with_name("capture.cpp")),
-    *("-Xlinker", "--wrap=cudaLaunchKernel,--wrap=__cudaRegisterFunction,--wrap=__cudaRegisterVar"),
-    # CUDA 13's stubs otherwise launch through a handle that does not tell the kernel's name.
-    *("-Xcompiler", "-D__NV_LEGACY_LAUNCH"),
+    str(CAPTURE_SOURCE),
+    "-Xlinker",
+    CAPTURE_WRAPS,
+    "-Xcompiler",
+    CAPTURE_MACRO,
     "-ldl",
 )
 

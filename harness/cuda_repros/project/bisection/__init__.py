@@ -1,0 +1,1 @@
+"""`bisect`: from a test that fails to the file, stage and kernel that the compiler gets wrong."""
