@@ -54,7 +54,7 @@ def bug_of_file(subject: Subject, wishes: Sequence[str], arch: str | None) -> Bu
 
     return BugReport(
         title=f"nvcc {version}: {found.signature or 'a program goes wrong'}",
-        stage=found.stage or "unknown",
+        stage=found.at_fault or "unknown",
         facts={
             "Newest release": newest_release("nvcc", fails),
             "Avoided by": "; ".join(map(str, found.avoided_by)),
@@ -69,7 +69,7 @@ def bug_of_file(subject: Subject, wishes: Sequence[str], arch: str | None) -> Bu
         control=arguments(found.avoided_by[0].applied_to(flags)) if found.avoided_by else None,
         compiler=failing.compiler(version),
         good_compiler=failing.compiler(passing[-1]) if passing else None,
-        needs_host=bool(subject.host),
+        needs_host=found.depends_on_host if found.toolkit else bool(subject.host),
         host_path=subject.host if "/" in subject.host else "",
         should_fail=True if found.toolkit else None,
         is_program=subject.is_program,

@@ -32,6 +32,7 @@ class Diagnosis:
         self._version, self._flags = self._found.failing[-1], bench.subject.flags
         self._failure = self._found.trials[self._version]
         self._changes = controls.controls_for(self._failure, bench.subject, bench.target)
+        self._host_may_matter = False
 
     def complete(self, catalogues: Sequence[Path]) -> None:
         result, failure = self._result, self._failure
@@ -50,13 +51,13 @@ class Diagnosis:
         self._look_ahead()
         needed = self._fewest_flags()
         result.avoided_by = self._avoided_by(needed)
-        result.fewest_flags = (*self._host_if_it_matters(needed), *needed)
         if failure.stage == RUN:
             self._explain_the_run()
         else:
             self._explain_the_build()
-            if result.own_fault:
-                return
+        result.fewest_flags = (*self._host_if_it_matters(needed), *needed)
+        if result.own_fault and failure.stage != RUN:
+            return
         trials = ((version, self._found.trials[version]) for version in self._bench.versions)
         fails = {v: self._is_affected(t) for v, t in trials if t.outcome != "skipped"}
         try:
@@ -121,7 +122,11 @@ class Diagnosis:
             return ()
         if bench.subject.compiler != NVCC:
             return ()
-        if self._judged(bench.with_host("").trial(self._with(flags))).fails_like(self._failure):
+        default = bench.with_host("")
+        is_default = default.host_of(self._version) == self._result.host
+        untested = self._host_may_matter and is_default and not self._result.hosts
+        fails_alike = self._judged(default.trial(self._with(flags))).fails_like(self._failure)
+        if fails_alike and not (untested or self._another_host_passes):
             return ()
         return "-ccbin", as_ccbin(bench.compiler(self._version), bench.subject.host)
 
@@ -136,7 +141,7 @@ class Diagnosis:
 
     def _vary_hosts(self, *, may_matter: bool, likely: bool = False) -> None:
         """Those that the user named or else, if they may matter, all on this machine."""
-        bench, version = self._bench, self._version
+        bench, version, self._host_may_matter = self._bench, self._version, may_matter
         if len(self._surveys) > 1:
             self._add_hosts((one, found.trials[version]) for one, found in self._surveys.items())
         elif may_matter and isinstance(bench, LiveBench):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from cuda_repros.toolchain.choosing import open_compiler
 from cuda_repros.triage import diagnosis
 from cuda_repros.triage.bench import LiveBench
 from cuda_repros.triage.subject import load_subject
@@ -113,3 +114,17 @@ def test_the_front_end_is_at_fault_for_what_it_hands_the_host(
     assert (result.stage, result.at_fault, result.own_fault) == ("host-compiler", "front-end", [])
     assert result.depends_on_host == installs
     assert [row.outcome for row in result.hosts] == (["fail", "pass"] if installs else [])
+
+
+def test_a_named_host_is_kept_even_where_it_is_the_default(source, monkeypatch):
+    monkeypatch.setattr(diagnosis, "further_hosts", lambda *_, **__: [])
+    host = str(open_compiler("nvcc", MIDDLE).host.path)
+    subject = load_subject(source(LOSES_ITS_TYPE), ["-c", "-ccbin", host])
+    with LiveBench(subject, [MIDDLE], "sm_90") as bench:
+        assert sweep_bench(bench, None, ()).fewest_flags[:2] == ("-ccbin", host)
+
+
+def test_an_export_names_the_stage_at_fault(source, tmp_path):
+    done = cli("export", source(LOSES_ITS_TYPE), "--toolkit", MIDDLE, "-o", tmp_path / "out")
+    assert done.returncode == 0, done.stderr
+    assert "Stage at fault: front-end" in (tmp_path / "out/report.md").read_text()
