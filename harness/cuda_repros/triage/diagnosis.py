@@ -62,7 +62,9 @@ class Diagnosis:
         fails = {v: self._is_affected(t) for v, t in trials if t.outcome != "skipped"}
         try:
             source = self._bench.subject.code
-            result.similar = similar_repros(failure, result.stage, fails, catalogues, source)
+            result.similar = similar_repros(
+                failure, result.stage, fails, catalogues, source, result.compiler
+            )
         except UserError as error:
             result.notes.append(f"The catalogue was not searched: {error}")
 

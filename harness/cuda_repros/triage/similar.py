@@ -1,5 +1,6 @@
 """Finds the catalogue's repros that fail as the user's file does."""
 
+import functools
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ from cuda_repros.lookup.history import History, load_histories
 from cuda_repros.lookup.logs import Log
 from cuda_repros.lookup.messages import SILENT_END
 from cuda_repros.lookup.search import with_message
+from cuda_repros.model.compilers import NVCC, is_one_of
 from cuda_repros.model.versions import parse_range, parse_version
 from cuda_repros.source.tokens import without_comments
 from cuda_repros.triage.trial import RUN, Trial
@@ -40,11 +42,13 @@ def similar_repros(
     fails: Mapping[str, bool],
     catalogues: Sequence[Path],
     source: str = "",
+    compiler: str = NVCC,
 ) -> list[Similar]:
     """A compiler's message is matched as `search` does it. A wrong result needs the same
     stage and range. So do a crash and a message that any typo gives, and like code too.
     `fails` holds the versions that gave an answer."""
     known = load_histories(catalogues, ())
+    differences = functools.partial(_differences, fails=fails, compiler=compiler)
     alike = []
     if failure.stage != RUN:
         entries = [history.entry for history in known]
@@ -52,13 +56,11 @@ def similar_repros(
         named = {match.entry.id for match in matches}
         alike = [history for history in known if history.repro.id in named]
     if not alike and not all(fails.values()):
-        in_range = (history for history in known if not _differences(history, fails))
+        in_range = (history for history in known if not differences(history))
         alike = [history for history in in_range if _ends_alike(history, failure, stage, source)]
-    alike.sort(key=lambda history: _differences(history, fails))
+    alike.sort(key=differences)
     return [
-        Similar(
-            h.repro.id, h.repro.about.title, h.repro.about.workaround, not _differences(h, fails)
-        )
+        Similar(h.repro.id, h.repro.about.title, h.repro.about.workaround, not differences(h))
         for h in alike[:_MOST]
     ]
 
@@ -86,9 +88,15 @@ def _has_like_code(ours: str, theirs: str) -> bool:
     return shares_a_name and 2 * len(missing) < max(len(keywords), 1)
 
 
-def _differences(history: History, fails: Mapping[str, bool]) -> int:
+def _differences(history: History, fails: Mapping[str, bool], compiler: str) -> int:
+    """By its range under this compiler; where none is recorded, by that under its own."""
     rules = [rule.axes() for rule in history.expectation.fails if not rule.only_interpreted]
     rules = [rule for rule in rules if rule.get("route") != ["jit"]]
+    by_compiler = (
+        [rule for rule in rules if is_one_of(name, rule.get("compiler", [NVCC]))]
+        for name in (compiler, history.compiler)
+    )
+    rules = next(filter(None, by_compiler), [])
     ranges = [parse_range(text) for rule in rules for text in rule.get("toolkit", [">=0"])]
     return sum(
         failed != any(parse_version(version) in span for span in ranges)

@@ -198,6 +198,19 @@ def test_a_sweep_takes_a_crash_for_a_known_one_only_with_its_range_and_like_code
     assert similar(*crash, {"12.0.76": True, "12.6.85": False}, tmp_path, alike) == []
 
 
+def test_a_sweep_compares_the_range_of_its_own_compiler(tmp_path):
+    known = '[[signature]]\ncheck = "build/nvvm"\ngot = "crashed with SIGBUS"\n'
+    known += '[[fails]]\ntoolkit = "12.6"\n[[fails]]\ncompiler = "nvrtc"\ntoolkit = "12.0"\n'
+    write_repro(tmp_path, "mine", "", expected=known)
+    failure = Trial(BuildOutcome("failed", "nvvm", "crashed with SIGBUS", ""))
+    fails = {"12.0.76": False, "12.6.85": True}
+    found = {
+        compiler: len(similar_repros(failure, "nvvm", fails, [tmp_path], "", compiler))
+        for compiler in ("nvcc", "nvrtc", "clang-23")
+    }
+    assert found == {"nvcc": 1, "nvrtc": 0, "clang-23": 1}
+
+
 def test_a_sweep_knows_a_crash_by_its_assertion():
     said = (
         'k.cu(1): internal error: assertion failed at: "func_def.c", line 9 in scan_function_body'
