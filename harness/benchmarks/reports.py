@@ -3,7 +3,6 @@
 Run: python harness/benchmarks/reports.py [FOLDER to keep the files in]
 """
 
-import itertools
 import math
 import shutil
 import sys
@@ -12,7 +11,7 @@ import time
 from pathlib import Path
 
 from playwright.sync_api import CDPSession, sync_playwright
-from synthetic_results import CELLS_PER_REPRO, COMPONENT, write_catalogue, write_results
+from synthetic_results import CELLS_PER_REPRO, write_catalogue, write_results
 from timing import ROUNDS, apart, time_command
 
 from cuda_repros.engine.native import harness_program
@@ -46,28 +45,13 @@ def time_page(path: Path, rows: int) -> None:
     print(f"{label:<44}{min(walls):6.2f} s{min(cpus):6.2f} s CPU")
 
 
-def time_expect(folder: Path, cells: int) -> list[Path]:
-    """Returns the files that it wrote."""
+def time_expect(folder: Path, cells: int) -> None:
     repros = math.ceil(cells / CELLS_PER_REPRO)
     results, catalogue = folder / "measured.jsonl", folder / "measured"
     write_catalogue(catalogue, repros)
     apart(write_results, results, repros, 1)
     arguments: list[str | Path] = [results, "--yes", "--afresh", "--catalogue", catalogue]
     time_command(f"expect, {cells:,} cells", "expect", *arguments)
-    return sorted(catalogue.glob("expected/[!_]*.toml"))
-
-
-def time_lookups(folder: Path, repros: int, expectations: list[Path]) -> None:
-    catalogue = folder / f"catalogue-{repros}"
-    write_catalogue(catalogue, repros)
-    (catalogue / "expected").mkdir()
-    shutil.copy(expectations[0].with_name("_sets.toml"), catalogue / "expected")
-    for number, path in zip(range(repros), itertools.cycle(expectations)):
-        shutil.copy(path, catalogue / f"expected/bug-{number}.toml")
-    ours: list[str | Path] = ["--catalogue", catalogue, "--only", f"{COMPONENT}/*"]
-    time_command(f"list, {repros:,} repros", "list", *ours)
-    time_command(f"advise, {repros:,} repros", "advise", "--from=12.4", "--to=13.2", *ours)
-    time_command(f"show, {repros:,} repros", "show", "bug-0", *ours[:2])
 
 
 def time_reports(folder: Path, cells: int) -> None:
@@ -88,9 +72,7 @@ def main() -> None:
     harness_program()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(sys.argv[1] if sys.argv[1:] else scratch).absolute()
-        expectations = time_expect(folder, 20_000)
-        for repros in (200, 2000):
-            time_lookups(folder, repros, expectations)
+        time_expect(folder, 20_000)
         time_reports(folder, 100_000)
 
 

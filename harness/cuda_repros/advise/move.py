@@ -77,10 +77,13 @@ def advise(scope: Scope, source: Version, destination: Version) -> Advice:
 def unmeasured(histories: Sequence[History], version: Version) -> list[str]:
     """A warning for a version between measured ones, and an error for any other."""
     known, name = releases(), name_of(version)
-    if measured := [history for history in histories if presence(history, version).measured]:
-        whole = (presence_in(history.compilers.get(NVCC, {}), version) for history in measured)
-        if axis_of(version) == "driver" or any(one.measured for one in whole):
-            return []
+    whole = (
+        history.driver_releases if axis_of(version) == "driver" else history.compilers.get(NVCC, {})
+        for history in histories
+    )
+    if any(presence_in(timeline, version).measured for timeline in whole):
+        return []
+    if any(presence(history, version).measured for history in histories):
         return [f"Of {name}, only ptxas or NVRTC was measured: its neighbours speak for the rest."]
     if axis_of(version) == "driver":
         known = sorted({parse_version(one)[:1] for h in histories for one in h.driver_releases})

@@ -1,14 +1,11 @@
 """Installs packages into a folder of the user's cache, whole or not at all."""
 
-import asyncio
 import re
 import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-
-import filelock
 
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.files import cache_entry, cache_folder
@@ -18,6 +15,8 @@ def create_once(folder: Path, fill: Callable[[Path], object]) -> Path:
     """`fill` works in a hidden folder that is renamed at the end, under a lock."""
     if folder.is_dir():
         return folder
+    import filelock  # It loads asyncio, which would add 0.05 s to every command.
+
     with filelock.FileLock(folder.with_name(f".{folder.name}.lock")):
         if not folder.is_dir():
             draft = folder.with_name(f".{folder.name}.draft")
@@ -46,6 +45,8 @@ def _without_credentials(text: str) -> str:
 
 def install_conda(specs: Sequence[str], prefix: Path, *, alone: bool = False) -> None:
     """`alone` leaves out what the packages depend on."""
+    import asyncio
+
     import rattler  # Slow to load, and seldom needed.
     from rattler import exceptions
 

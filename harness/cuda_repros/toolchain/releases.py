@@ -1,6 +1,5 @@
 """Asks conda-forge and PyPI which releases of a package they have for this machine."""
 
-import asyncio
 import functools
 import re
 import subprocess
@@ -13,6 +12,8 @@ from cuda_repros.toolchain.environments import UnreachableError
 
 def packaged_releases(package: str) -> list[str]:
     """Oldest first."""
+    import asyncio
+
     import rattler  # Slow to load, and seldom needed.
     from rattler.exceptions import GatewayError, InvalidChannelError, InvalidUrlError
 

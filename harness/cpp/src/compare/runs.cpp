@@ -1,6 +1,7 @@
 #include "compare/runs.hpp"
 
 #include <algorithm>
+#include <future>
 #include <set>
 #include <unordered_map>
 
@@ -42,7 +43,8 @@ struct Run {
 };
 
 // Rows are arrays: a run may have half a million, and keys would be most of the text.
-Run parse_run(const Json& json) {
+Run parse_run(std::string_view line) {
+  const Json json = Json::parse(line);
   Run run{json.at("gpus"), json.at("compilers"), {}, json.at("driver")};
   run.rows.reserve(json.at("rows").size());
   for (const Json& row : json.at("rows")) {
@@ -157,8 +159,10 @@ class Comparison {
 
 std::string compare_json(const std::string& request) {
   const std::size_t split = request.find('\n');
-  const Run before = parse_run(Json::parse(std::string_view(request).substr(0, split)));
-  const Run after = parse_run(Json::parse(std::string_view(request).substr(split + 1)));
+  auto first =
+      std::async(std::launch::async, parse_run, std::string_view(request).substr(0, split));
+  const Run after = parse_run(std::string_view(request).substr(split + 1));
+  const Run before = first.get();
   Comparison comparison(before, after);
   comparison.add({nullptr, nullptr});
   for (const GpuPair& gpus : pair_gpus(before.gpus, after.gpus)) comparison.add(gpus);
