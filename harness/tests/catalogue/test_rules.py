@@ -29,7 +29,7 @@ def broken_rules(history):
     failing_shapes = {point.shape for point, failed in measured.items() if failed}
     is_guard = about.effect == "guard"
     controls = [repro.shapes[shape] for shape in failing_shapes & repro.shapes.keys()]
-    macros = {flag[2:] for one in controls for flag in one.control if flag.startswith("-D")}
+    macros = {flag[2:] for one in controls for flag in one.control if re.match("-D[^_]", flag)}
     rules = {
         "is filled in": PLACEHOLDER not in (repro.folder / "repro.toml").read_text(),
         "links its source": about.source != UNLINKED or "founding" in about.tags,
