@@ -49,7 +49,12 @@ def with_texts_changed(
 
 def tokenize(text: str) -> list[Token]:
     code = _COMMENTS.sub(lambda match: " " if match["comment"] else match[0], text).rstrip()
-    return [Token(match["text"].rstrip(), match["gap"]) for match in _TOKEN.finditer(code)]
+    return [Token(_trimmed(match["text"]), match["gap"]) for match in _TOKEN.finditer(code)]
+
+
+def _trimmed(token: str) -> str:
+    """A macro may end in a backslash and an empty line, and must not run on into the next."""
+    return token.rstrip("\\ \t\n") if token[0] == "#" else token
 
 
 def words_in(text: str) -> list[str]:

@@ -23,7 +23,10 @@ namespace {
 struct Scale { int factor; const int* offsets; };
 }
 namespace tables { __constant__ int bias; }
-__global__ void stamp(int* out) { *out = 1; }
+#define ONE 1 \\
+
+__global__ void stamp(int* out) { *out = ONE; }
+__global__ void gather(int* overload) { *overload = ONE; }
 template <class T>
 __global__ void gather(int* out, const T* __restrict__ in, Scale scale) {
   const int at = blockIdx.x * 50 + threadIdx.x;
@@ -74,7 +77,7 @@ def test_the_launch_at_fault_is_replayed_with_the_data_that_it_needs(case_of):
     case = case_of(PROGRAM)
     kernel, text = extracted(case, PROGRAM)
     assert kernel == "gather<short>"
-    assert "stamp" not in text
+    assert "stamp" not in text and "overload" not in text
     set_elements = re.findall(r"\w+\[\d+\] = .*", text)
     assert sorted(set_elements) == ["bias_values[0] = 1000;", "in[70] = -5;", "scale[72] = 72;"]
     replay = case.for_replay(text, 60)

@@ -2,9 +2,11 @@
 
 import dataclasses
 import itertools
+import re
 from pathlib import Path
 
 from cuda_repros.model import flags as nvcc
+from cuda_repros.model.architectures import parse_architecture
 from cuda_repros.model.commands import read_command
 from cuda_repros.project.bisection.blame import Blame, Suspect
 from cuda_repros.project.bisection.calls import Compile
@@ -77,4 +79,11 @@ def _subject_of(compile_: Compile) -> Subject:
     separate = ("-rdc=true",) if nvcc.only(command.flags, ("-dc", "--device-c")) else ()
     flags = (*nvcc.without(command.flags, (*nvcc.PHASE, *nvcc.LANGUAGE)), *separate)
     subject = load_subject(compile_.source, flags).flattened
-    return with_target(subject, gpu_target(subject, None))
+    plain = subject.with_flags(nvcc.without(subject.flags, nvcc.ARCHITECTURE))
+    here = gpu_target(plain, None)
+    # Of a project's many architectures, only the one that ran is worth compiling.
+    built = re.findall(r"sm_\w+", " ".join(nvcc.values_of(flags, nvcc.ARCHITECTURE)))
+    for architecture in map(parse_architecture, built):
+        if here and architecture.capability == here.capability:
+            return with_target(plain, architecture)
+    return with_target(subject, here)

@@ -16,6 +16,7 @@ from cuda_repros.toolchain.compiler import Compiler
 from cuda_repros.toolchain.find import system_toolkit
 from cuda_repros.toolchain.hosts import system_host
 from cuda_repros.toolchain.supplies import linked_names
+from cuda_repros.triage.next_steps import wish_for
 from cuda_repros.triage.subject import points_into_a_toolkit
 
 _STANDARD_FOLDERS = (Path("/usr/include"), Path("/usr/local/include"))
@@ -29,7 +30,7 @@ class Side:
     spare: Compiler | None = None  # Its toolkit has the libraries, such as cuBLAS, that ours lacks.
 
     def __str__(self) -> str:
-        return f"{self.compiler.title} {shlex.join(self.control)}".rstrip()
+        return f"nvcc {wish_for(self.compiler)} {shlex.join(self.control)}".rstrip()
 
     def command(self, *, names_host: bool = False) -> list[str]:
         return (

@@ -14,7 +14,7 @@ from cuda_repros.reduce.draft import deletion
 from cuda_repros.reduce.edits import is_main
 from cuda_repros.reduce.extraction.launches import CAPTURE_FLAGS, Launch, read_launches
 from cuda_repros.reduce.extraction.replay import DATA_VARIABLE, Memory, Replay
-from cuda_repros.reduce.extraction.signature import signature_of
+from cuda_repros.reduce.extraction.signature import overloads_of, signature_of
 from cuda_repros.reduce.extraction.zeroing import zeroed
 from cuda_repros.reduce.loops import OVERRAN, loop_seconds, with_bounded_loops
 from cuda_repros.reduce.outline import Outline
@@ -86,7 +86,12 @@ class _Suspect:
     def program(self, text: str, contents: Sequence[bytes] | None) -> str:
         """`text` with the replay's `main`, and only what that needs."""
         old = Outline(text)
-        rest = old.edited(deletion(*(unit.span for unit in old.units if is_main(old, unit))))
+        needless = [unit.span for unit in old.units if is_main(old, unit)]
+        for unit, parameters in overloads_of(self.replay.kernel, old):
+            is_kernel = any(old.words[at] == "__global__" for at in unit.span)
+            if is_kernel and len(parameters) != len(self.replay.launch.arguments):
+                needless.append(unit.span)  # A cell finds its kernel by the name alone.
+        rest = old.edited(deletion(*needless))
         outline = Outline(rest + self.replay.main(self.array, self.index, contents))
         new = set(range(len(Outline(rest).words), len(outline.words)))
         return slice_of(outline, new, hollow=False)

@@ -1,9 +1,10 @@
 """A launched kernel's name and parameters, as source can spell them."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from cuda_repros.reduce.outline import Outline
+from cuda_repros.reduce.outline import Outline, Unit
 
 _UNSPEAKABLE = re.compile(r"\(anonymous namespace\)::|\w*_INTERNAL_\w+::")
 _QUALIFIERS = ("const", "volatile", "restrict", "__restrict", "__restrict__", "__grid_constant__")
@@ -31,14 +32,7 @@ def signature_of(demangled: str, source: Outline, count: int) -> tuple[str, list
     symbol = Outline(spelt(demangled).removeprefix("void "))
     opener = symbol.partner.get(len(symbol.words) - 1) if symbol.words[-1:] == [")"] else None
     name = range(opener or len(symbol.words))
-    last = [symbol.words[at] for at in symbol.level(name) if symbol.words[at].isidentifier()][-1:]
-    for unit in source.walk():
-        declared = [at for at in unit.declared if [source.words[at]] == last]
-        if unit.place != "file" or not declared or declared[0] + 1 not in source.partner:
-            continue
-        written = [
-            source.split(one, "=")[0] for one in source.split(source.inside(declared[0] + 1))
-        ]
+    for _, written in overloads_of(symbol.text(name), source):
         if len(written) == count:
             if opener:
                 types = [symbol.text(one) for one in symbol.split(symbol.inside(opener))]
@@ -47,3 +41,14 @@ def signature_of(demangled: str, source: Outline, count: int) -> tuple[str, list
             names = (source.words[one[-1]] for one in written)
             return symbol.text(name), list(map(Parameter, types, names))
     return symbol.text(name), []
+
+
+def overloads_of(kernel: str, source: Outline) -> Iterator[tuple[Unit, list[range]]]:
+    """Each declaration of a function with its name, and that one's parameters."""
+    name = Outline(kernel)
+    last = [name.words[at] for at in name.level(name.everything) if name.words[at].isidentifier()]
+    for unit in source.walk():
+        declared = [at for at in unit.declared if [source.words[at]] == last[-1:]]
+        if unit.place == "file" and declared and declared[0] + 1 in source.partner:
+            parameters = source.split(source.inside(declared[0] + 1))
+            yield unit, [source.split(one, "=")[0] for one in parameters]
