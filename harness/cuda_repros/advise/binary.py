@@ -1,13 +1,13 @@
 """Who built a binary, how it runs on a GPU, and which wrong answers its compilers can give."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import msgspec
 
-from cuda_repros.advise.fat_binaries import FatBinary, Image, Member, read_members
+from cuda_repros.advise.fat_binaries import FatBinary, Image
 from cuda_repros.advise.items import (
     Item,
     by_importance,
@@ -15,6 +15,7 @@ from cuda_repros.advise.items import (
     item_of,
     presence,
 )
+from cuda_repros.advise.members import Member, read_members
 from cuda_repros.advise.support import Driver, cuda_of_ptx, first_toolkit
 from cuda_repros.lookup.history import History, presence_in
 from cuda_repros.lookup.timelines import spans
@@ -37,7 +38,7 @@ class Part(msgspec.Struct, frozen=True):
     toolkits: tuple[str, ...]
     sass: tuple[str, ...]
     ptx: tuple[str, ...]
-    runs: Runs | None
+    runs: Runs | Literal["unused"] | None
     detail: str  # The image that runs, or why none does.
     count: int = 0
 
@@ -75,7 +76,9 @@ def advise_binary(
     path: Path, histories: Sequence[History], arch: Architecture | None, driver: Driver | None
 ) -> BinaryAdvice:
     members = read_members(path)
-    loaded = [(member.name, one) for member in members for one in _loaded(member)]
+    files = {member.name: list(_loaded(member)) for member in members}
+    loaded = [(name, one) for name, some in files.items() for one in some]
+    others = {name: _told_apart(some, arch) if arch else set() for name, some in files.items()}
     advice = BinaryAdvice(str(path), str(arch) if arch else None, str(driver) if driver else None)
     if any(member.calls_nvrtc for member in members):
         advice.warnings.append(
@@ -87,12 +90,17 @@ def advise_binary(
         advice.warnings.append(
             "Code that names no toolkit is given the one that brought its PTX version."
         )
+    if unjudged := {image.kind for _, one in loaded for image in one.images} - _ROUTES.keys():
+        advice.warnings.append(f"Its {' and '.join(sorted(unjudged))} code is not counted.")
     named = {toolkit for _, one in loaded for toolkit in one.toolkits}
     parts, built_by, uses, needs = Counter[Part](), set[Version](), set[_Use](), set[Version]()
     for name, one in loaded:
         toolkits = _toolkits_of(one, named)
         fate = _fate(one, toolkits, arch, driver) if arch else None
-        parts[_part(name, one, toolkits, fate)] += 1
+        part = _part(name, one, toolkits, fate)
+        if _generations(one) & others[name] and arch and not _fitting(one, arch):
+            part = msgspec.structs.replace(part, runs="unused", detail="it is for other GPUs")
+        parts[part] += 1
         built_by.update(toolkits)
         if fate is None or fate.image:
             uses.update(_Use(toolkit, fate.image if fate else None) for toolkit in toolkits)
@@ -157,11 +165,30 @@ def _executes(image: Image, gpu: Architecture) -> bool:
     return image.kind in _ROUTES and lowest <= gpu.capability <= highest
 
 
+def _fitting(fat_binary: FatBinary, gpu: Architecture) -> list[Image]:
+    return [image for image in fat_binary.images if _executes(image, gpu)]
+
+
+def _generations(fat_binary: FatBinary) -> set[int]:
+    return {image.arch.capability // 10 for image in fat_binary.images if image.kind == "elf"}
+
+
+def _told_apart(fat_binaries: Sequence[FatBinary], gpu: Architecture) -> set[int]:
+    """The other generations for which a library such as cuBLAS keeps kernels of their own.
+
+    It shows that it picks by GPU: it has code for this generation alone, and other code for both.
+    """
+    own = {gpu.capability // 10}
+    native = [_generations(one) for one in fat_binaries if _fitting(one, gpu)]
+    if own not in native:
+        return set()
+    return {generation for some in native if own < some for generation in some}
+
+
 def _fate(
     fat_binary: FatBinary, toolkits: Sequence[Version], gpu: Architecture, driver: Driver | None
 ) -> _Fate:
-    fitting = [image for image in fat_binary.images if _executes(image, gpu)]
-    if not fitting:
+    if not (fitting := _fitting(fat_binary, gpu)):
         return _Fate(None, obstacle=f"no code for sm_{gpu.capability}")
     image = max(fitting, key=lambda one: (one.kind == "elf", one.arch))
     # Machine code runs under any driver of its major version, and PTX under none that is older.
@@ -191,9 +218,9 @@ def _part(name: str, fat_binary: FatBinary, toolkits: list[Version], fate: _Fate
     return Part(name, versions, listed("elf"), listed("ptx"), runs, detail)
 
 
-def _overall(each: set[Runs | None]) -> Runs:
+def _overall(each: Collection[str | None]) -> Runs:
     if "no" in each:
-        return "partly" if len(each) > 1 else "no"
+        return "partly" if "sass" in each or "jit" in each else "no"
     return "jit" if "jit" in each else "sass"
 
 

@@ -29,7 +29,7 @@ def binary_text(advice: BinaryAdvice, *, everything: bool = False) -> str:
     lines += advice.warnings
     if lines:
         lines.append("")
-    parts = sorted(advice.parts, key=lambda part: part.runs != "no")
+    parts = sorted(advice.parts, key=lambda part: (part.runs != "no", part.runs == "unused"))
     shown = parts if everything else parts[:_MOST_ROWS]
     lines += [line for part in shown for line in _part_lines(part)]
     if len(shown) < len(parts):
@@ -39,7 +39,12 @@ def binary_text(advice: BinaryAdvice, *, everything: bool = False) -> str:
 
 
 def _part_lines(part: Part) -> list[str]:
-    words = {"sass": "as SASS for ", "jit": "through the JIT, from PTX for ", "no": "no: "}
+    words = {
+        "sass": "as SASS for ",
+        "jit": "through the JIT, from PTX for ",
+        "no": "no: ",
+        "unused": "not needed: ",
+    }
     rows = [["SASS", " ".join(part.sass) or "none"], ["PTX", " ".join(part.ptx) or "none"]]
     if part.runs:
         rows.append(["Runs", words[part.runs] + part.detail])
@@ -63,6 +68,8 @@ def _verdict(advice: BinaryAdvice) -> str:
         "partly": f"On {where}, {failing:,} of its {total:,} fat binaries will not run. "
         "A launch from one fails; a library that picks its kernels by GPU may never make one.",
     }[advice.runs]
+    if unused := sum(part.count for part in advice.parts if part.runs == "unused"):
+        said += f" It seems to pick kernels by GPU: {unused:,} fat binaries are for others."
     if not advice.needs_cuda or (advice.driver and not advice.fails):
         return said
     needed = oldest_driver(parse_version(advice.needs_cuda))

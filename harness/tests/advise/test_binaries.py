@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from cuda_repros.advise.fat_binaries import read_members
+from cuda_repros.advise.members import read_members
 from cuda_repros.system.errors import UserError
 from cuda_repros.toolchain.cache import Cache
 from cuda_repros.toolchain.find import resolve_toolkit
@@ -39,11 +39,20 @@ def built(tmp_path_factory):
     (folder / "main.c").write_text("int main() {}")
     nvcc("12.6.85", "old.o", "-c", "a.cu", *code("sm_80", "compute_80"))
     nvcc("12.0.76", "old.cubin", "-cubin", "a.cu", "-arch=sm_90a")
+    nvcc("12.0.76", "hopper.o", "-c", "b.cu", "-arch=sm_90")  # cuobjdump 13 refuses it.
+    nvcc("12.6.85", "general.o", "-c", "a.cu", *code("sm_80", "sm_90"))
+    nvcc("12.6.85", "ampere.o", "-c", "b.cu", *code("sm_80"))
     special = code("sm_90a", "compute_90a", "sm_100f", "compute_120f")
     nvcc("13.2.51", "new.o", "-c", "b.cu", *special, "-Xfatbin=-compress-all")
     nvcc("13.2.51", "linked", "-rdc=true", "a.cu", "main.c", "-arch=sm_80")
     nvcc("12.6.85", "program", "old.o", "main.c")  # With an empty fat binary for sm_52.
-    assert call("ar", "rc", "both.a", "old.o", "new.o", cwd=folder).returncode == 0
+    archives = {
+        "both.a": ["old.o", "new.o"],
+        "stale.a": ["general.o", "ampere.o"],
+        "picks.a": ["general.o", "ampere.o", "hopper.o"],
+    }
+    for name, objects in archives.items():
+        assert call("ar", "rc", name, *objects, cwd=folder).returncode == 0
     with zipfile.ZipFile(folder / "some.whl", "w", zipfile.ZIP_DEFLATED) as wheel:
         wheel.write(folder / "program", "some/_native.so.1")
         wheel.writestr("some/__init__.py", "")
@@ -68,6 +77,10 @@ def ask(path, *options):
         ("old.cubin", "sm_100", "no"),
         ("both.a", "sm_80", "partly"),
         ("both.a", "sm_90", "jit"),
+        ("hopper.o", "sm_90", "sass"),
+        ("stale.a", "sm_90", "partly"),
+        ("picks.a", "sm_90", "sass"),
+        ("picks.a", "sm_100", "partly"),
         ("old.o", "sm_80 --driver 535", "sass"),
         ("old.o", "sm_90 --driver 550.54.15", "no"),
         ("old.o", "sm_90 --driver 12.6", "jit"),
