@@ -11,7 +11,7 @@ from cuda_repros.hunt.bench import Bench
 from cuda_repros.hunt.examination import Specimen
 from cuda_repros.hunt.groups import Group
 from cuda_repros.hunt.tool import Kernel
-from cuda_repros.lookup.history import by_outcome
+from cuda_repros.lookup.timelines import by_outcome
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.files import write_atomically
 from cuda_repros.system.words import counted
