@@ -79,7 +79,7 @@ def _entry(name: str, wish: str, toolkit_of: ToolkitOf) -> Entry:
         return Entry(name, toolkit_of(wish))
     except UserError:
         # A bare ptxas or NVRTC is a toolkit too, and its own compiler.
-        for kind in KINDS if name == NVCC and "/" in wish else ():
+        for kind in KINDS if name == NVCC else ():
             if bare := part_at(Path(wish).expanduser().absolute(), kind):
                 return Entry(kind, bare)
         raise

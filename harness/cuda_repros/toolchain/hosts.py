@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.files import in_cache
-from cuda_repros.toolchain.environments import conda_environment
+from cuda_repros.toolchain.environments import NotPackagedError, conda_environment
 from cuda_repros.toolchain.glibc_headers import (
     GLIBCS,
     NEWEST_SYSROOT,
@@ -17,6 +17,7 @@ from cuda_repros.toolchain.glibc_headers import (
     glibc_added_to,
 )
 from cuda_repros.toolchain.platforms import conda_compiler, conda_package
+from cuda_repros.toolchain.releases import packaged_releases
 from cuda_repros.toolchain.toolkit import ask, fingerprint
 
 WITH_GLIBC = "+glibc-"
@@ -118,7 +119,14 @@ def install_clang(major: int) -> HostCompiler:
         conda_package(f"{part}-devel", f"{_GCC_OF_CLANG}.*") for part in ("libstdcxx", "libgcc")
     )
     packages = [f"clangxx {major}.*", *of_gcc, conda_package("sysroot", f"{_OLDEST_GLIBC}.*")]
-    return open_host(conda_environment(f"clangxx-{major}", packages, finish) / "bin/clang++")
+    try:
+        return open_host(conda_environment(f"clangxx-{major}", packages, finish) / "bin/clang++")
+    except NotPackagedError as error:
+        majors = dict.fromkeys(one.partition(".")[0] for one in packaged_releases("clangxx"))
+        if str(major) in majors:
+            raise
+        refusal = f"clang-{major} cannot be installed. These can: {', '.join(majors)}."
+        raise NotPackagedError(refusal) from error
 
 
 def is_at_hand(name: str) -> bool:

@@ -9,11 +9,13 @@ from cuda_repros.model import flags as nvcc
 from cuda_repros.model.architectures import Architecture
 from cuda_repros.model.compilers import NVJITLINK
 from cuda_repros.model.pack import BuildOutcome
+from cuda_repros.system.processes import Finished
 from cuda_repros.toolchain import translation as asked
 from cuda_repros.toolchain.callers import NVJITLINK_LINK
 from cuda_repros.toolchain.calls import Call, Place, Translating
 from cuda_repros.toolchain.compiler import Image, Order, Script, Steps
 from cuda_repros.toolchain.nvrtc import Nvrtc
+from cuda_repros.toolchain.ptxas import too_new_for
 from cuda_repros.toolchain.sources import Sources
 
 _LINKABLE = (".ptx", ".cubin", ".ltoir", ".fatbin", ".o", ".a")
@@ -75,6 +77,9 @@ class NvJitLink(Translating):
             options = (f"-arch={target}", *(["-lto"] if lto else []), *_options(arguments, lto))
             calls.append(Call(self, (*start, *options, *linked), product))
         return calls
+
+    def read(self, call: Call, finished: Finished, folder: Path, cpu_seconds: int) -> BuildOutcome:
+        return too_new_for(self, finished) or super().read(call, finished, folder, cpu_seconds)
 
     def image(self, order: Order, steps: Steps) -> Image:
         if order.route == "jit" or order.listing:

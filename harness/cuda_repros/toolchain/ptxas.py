@@ -90,10 +90,7 @@ class Ptxas(Translating):
         ]
 
     def read(self, call: Call, finished: Finished, folder: Path, cpu_seconds: int) -> BuildOutcome:
-        if finished.status and (too_new := re.search(_TOO_NEW, finished.output)):
-            summary = f"ptxas {self.toolkit.version} cannot take this PTX: {too_new[0]}"
-            return BuildOutcome("skipped", summary=summary)
-        return read_outcome(finished, folder, PTXAS)
+        return too_new_for(self, finished) or read_outcome(finished, folder, PTXAS)
 
     def script(self, arguments: Sequence[str]) -> Script:
         if not (split := _split_at_ptx(arguments)):
@@ -163,6 +160,12 @@ class Ptxas(Translating):
         cubin = steps.step(key_of(self.key, ptx.blob, call.here, order.cpu_seconds), assemble)
         blob = cubin.product if order.product is Product.MODULE else ""
         return Image(cubin.outcome, blob, " && ".join(filter(None, (ptx.command, call.for_reader))))
+
+
+def too_new_for(compiler: Compiler, finished: Finished) -> BuildOutcome | None:
+    if finished.status and (said := re.search(_TOO_NEW, finished.output)):
+        return BuildOutcome("skipped", summary=f"{compiler.title} cannot take this PTX: {said[0]}")
+    return None
 
 
 _SHARED_WITH_NVCC = (

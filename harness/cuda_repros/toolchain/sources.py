@@ -1,7 +1,9 @@
 """The files of a compile, read once, so that a step's key and its input cannot differ."""
 
+import codecs
 import functools
 import hashlib
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,10 +45,24 @@ class Sources:
             if path.is_file() and not foreign and path.name != "repro.toml":
                 if path.stat().st_size > MAX_BYTES:
                     raise UserError(f"{path}: larger than the limit of {MAX_BYTES >> 20} MiB")
-                files[str(path.relative_to(repro.folder))] = path.read_bytes()
+                files[str(path.relative_to(repro.folder))] = _read(path)
         return Sources(files, ("test.cpp",) if for_test else tuple(repro.sources))
 
     def copy_to(self, folder: Path) -> None:
         for name, content in self.files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)
+
+
+def _read(path: Path) -> bytes:
+    """NVRTC and ptxas would fail on how the file was saved, and that would count as their bug."""
+    content = path.read_bytes()
+    if path.suffix not in (".cu", ".ptx"):
+        return content
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise UserError(f"{path} is UTF-16; save it as UTF-8")
+    content = content.removeprefix(codecs.BOM_UTF8)
+    if path.suffix == ".ptx" and (other := re.search(rb"[^\x01-\x7f]", content)):
+        line = content.count(b"\n", 0, other.start()) + 1
+        raise UserError(f"{path}, line {line}: PTX may hold only ASCII text, even in comments")
+    return content

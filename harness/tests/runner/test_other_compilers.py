@@ -1,6 +1,7 @@
 """Repros through ptxas, NVRTC, nvJitLink and clang, from the matrix to `expect`."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -117,6 +118,19 @@ def test_a_bare_ptxas_is_a_toolkit_and_a_wheel_gives_the_release_that_brought_a_
     ]
 
 
+def test_how_a_file_was_saved_is_no_compilers_bug(tmp_path):
+    ptx = write_ptx_repro(tmp_path, "x", "\ufeff" + STORES_42.replace("\n", "\r\n")) / "repro.ptx"
+    write_ptx_repro(tmp_path, "newer", STORES_42.replace("7.8", "9.9"))
+    write_repro(tmp_path, "y", "\ufeff__device__ int y;\n", settings='compilers = ["nvjitlink"]')
+    both = ("--compiler=ptxas", "--compiler=nvjitlink", "--toolkit=13.2.51")
+    statuses = {(cell.repro, cell.build.status) for cell in built(tmp_path, *both).values()}
+    assert statuses == {("x", "ok"), ("y", "ok"), ("newer", "skipped")}
+    ptx.write_text(STORES_42 + "// \u00e9\n")
+    assert "repro.ptx, line 11: PTX may hold only ASCII" in refused(tmp_path, *both)
+    ptx.write_text(STORES_42, "utf-16")
+    assert "repro.ptx is UTF-16" in refused(tmp_path, *both)
+
+
 def test_a_release_with_no_nvcc_never_passes_on_its_ptx_repros_alone(tmp_path):
     write_ptx_repro(tmp_path, "x", CRASHES_PTXAS)
     write_repro(tmp_path, "y", "int y;\n")
@@ -155,6 +169,9 @@ def test_a_clang_that_takes_no_toolkit_is_refused(tmp_path):
     write_kernel_repro(tmp_path, "k")
     said = refused(tmp_path, "--compiler=clang-14", "--toolkit=12.6.85")
     assert "clang-14 with CUDA 12.6.85 cannot build a trivial file: error: no template" in said
+    assert re.search(
+        "clang-99 cannot be installed. These can: .*, 23", refused(tmp_path, "--compiler=clang-99")
+    )
 
 
 def test_clangs_two_steps_give_the_cubin_of_its_one(tmp_path):
