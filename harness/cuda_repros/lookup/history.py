@@ -119,7 +119,8 @@ class History:
 
     @functools.cached_property
     def entry(self) -> Entry:
-        check = f"build/{self.repro.about.stage}"
+        checks = (one.check for one in self.expectation.signature if one.check.startswith("build/"))
+        check = next(checks, f"build/{self.repro.about.stage}")
         printed = (Signature(check, matches=pattern) for pattern in self.repro.prints)
         return Entry(
             self.repro.id,

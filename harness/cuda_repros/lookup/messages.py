@@ -22,7 +22,7 @@ SILENT_END = re.compile(
 )
 _EVERYDAY = re.compile(
     r"is undefined|not declared|not been declared|undeclared|unknown type|[Uu]ndefined reference"
-    r"|^expected (an? |'|expression|identifier|primary-exp|unqualified-id|initializer)"
+    r"|^expected (an? |'|expression|identifier|primary-exp|unqualified-id|initializer|function)"
     r"|static.assert|matches the argument list|no matching|does not match any|no match for"
     r"|has no member|no (type|member|template) named|does not name a|incomplete type|is ambiguous"
     r"|is (private|protected|inaccessible)|deleted function|too (many|few) (init|arg)|mismatch"

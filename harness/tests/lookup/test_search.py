@@ -60,6 +60,7 @@ def found():
         (CAST.replace("template", "templ\nate"), CAST_REPRO),
         (CAST.replace(" before", "\n  before").replace("error: ", "error:\n  "), CAST_REPRO),
         ("  71   nvlink error   : File uses too much glo\n       bal constant data (0x1 bytes, 0x2 max)", "inline-constant-table-counted-twice"),
+        ("/cuda/include/crt/math_functions.hpp:2987:40: error: expected function body after function declarator", "clang-lacks-rsqrt-specifier"),
         ("C7907", "predicated-carry-chain-crash"),
     ],
 )  # fmt: skip
@@ -84,6 +85,7 @@ def test_repros_of_one_wording_are_told_apart_by_what_it_quotes(found):
         "crashed with SIGSEGV",
         "a.cpp:1:1: internal compiler error: Segmentation fault",
         "error",
+        "a.cu:3:1: error: expected function body after function declarator",
         "Internal Compiler Error (codegen)",
         "ptxas error   : File uses too much global constant data (0x18000 bytes, 0x10000 max)",
         STUB + "'::cuda' has not been declared",
