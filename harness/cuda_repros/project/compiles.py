@@ -1,9 +1,8 @@
 """Builds each file of a project with its own command on each toolkit, unless the cache knows."""
 
-import functools
 import signal
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -23,6 +22,7 @@ from cuda_repros.toolchain.diagnostics import refuses_flags
 from cuda_repros.toolchain.headers import LIST_HEADERS, headers_listed
 from cuda_repros.toolchain.pairing import UnsupportedHostError
 from cuda_repros.toolchain.project_cache import ProjectCache, identity_of
+from cuda_repros.toolchain.strays import guests_in
 from cuda_repros.triage.bench import LiveBench
 from cuda_repros.triage.subject import Subject, load_subject
 from cuda_repros.triage.targets import gpu_target, named_target, with_target
@@ -94,11 +94,10 @@ class _Lineups:
     def prepared(self, command: Command) -> Tried:
         wishes, source = self._wishes, command.inputs[0]
         flags = nvcc.without(command.flags, nvcc.ARCHITECTURE if wishes.arch else ())
-        load = functools.partial(
-            load_subject, compiler=wishes.compiler or command.compiler, host=wishes.host
-        )
+        compiler = wishes.compiler or command.compiler
         try:
-            subject = load(source, (*flags, *wishes.flags))
+            flags += (*wishes.flags, *_keeping_guests(flags))
+            subject = load_subject(source, flags, compiler, wishes.host)
         except (UserError, OSError) as error:
             subject = Subject(source, "", flags)
             return Tried(subject, {}, dict.fromkeys(self._lineup(subject), unbuilt(str(error))))
@@ -124,6 +123,14 @@ class _Lineups:
                 except UserError as error:
                     lineup[version] = error
         return self._known[choice]
+
+
+def _keeping_guests(flags: Sequence[str]) -> Iterator[str]:
+    """A toolkit's folder is dropped, but cuDNN or all of a conda environment may be in it too."""
+    named = (Path(nvcc.value_of(one)) for one in nvcc.options_in(flags) if nvcc.names_path(one))
+    for folder in sorted({one.resolve() for one in named if (one / "cuda_runtime.h").exists()}):
+        if folder != Path("/usr/include"):
+            yield f"-Xcompiler=-idirafter{guests_in(folder)}"
 
 
 def _key(subject: Subject, compiler: Compiler) -> str:

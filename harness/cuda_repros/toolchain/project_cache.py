@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cuda_repros.model.pack import BuildOutcome
+from cuda_repros.system.files import cache_folder
 from cuda_repros.toolchain.cache import Cache, Step, key_of
 from cuda_repros.toolchain.compiler import Compiler
 from cuda_repros.toolchain.headers import folders_searched
@@ -39,7 +40,9 @@ class ProjectCache:
     ) -> None:
         """Not if one of the `files` that it read has changed since the time that it `started`."""
         stamps = {path: _stamp(path) for path in sorted(set(files))}
-        if not step.repeats or not all(0 < stamp[-1] < started for stamp in stamps.values()):
+        installed = f"{cache_folder('environments')}/"  # The compile itself may fetch a library.
+        theirs = (stamp for path, stamp in stamps.items() if not path.startswith(installed))
+        if not step.repeats or not all(0 < stamp[-1] < started for stamp in theirs):
             return
         read = [_read(path, stamp) for path, stamp in stamps.items()]
         beside = {path.rpartition("/")[0] or "/" for path in stamps}

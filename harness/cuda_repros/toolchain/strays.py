@@ -16,6 +16,7 @@ from cuda_repros.toolchain.toolkit import Toolkit, ask
 _FOLDERS = {"cccl", "cooperative_groups", "crt", "cub", "cuda", "nv", "nvtx3", "thrust"}
 # cuDNN, NCCL and the driver's headers belong to no toolkit.
 _HEADERS = re.compile(r"(cuda|sm_\d|device_|surface_|texture_|nvvm|nvPTX|nv_decode).*\.h(pp)?")
+_ADD_ONS = re.compile("cudnn|cudss|cusparseLt|cutensor|nccl|nvshmem|NvInfer|NvOnnx|optix")
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +83,19 @@ def _is_of_a_toolkit(path: Path) -> bool:
         return path.is_dir()
     named = _HEADERS.fullmatch(path.name) or library_with_header(path.name)
     return bool(named) and path.is_file() and b"NVIDIA" in path.read_bytes()[:4096]
+
+
+@functools.cache
+def guests_in(headers: Path) -> Path:
+    """What was installed among a toolkit's headers and is no part of it, as a folder of links."""
+
+    def is_its_own(path: Path) -> bool:
+        if not path.is_file():
+            return path.name in _FOLDERS
+        with path.open("rb") as file:
+            return b"NVIDIA" in file.read(4096) and not _ADD_ONS.match(path.name)
+
+    return _without(headers, [path.name for path in headers.iterdir() if is_its_own(path)])
 
 
 def _without(folder: Path, hidden: list[str]) -> Path:

@@ -93,6 +93,14 @@ def test_a_named_toolkit_that_lacks_the_architecture_is_a_finding(project):
     assert sweep(project, "--toolkit", NEW, "--arch", "sm_90")[0] == 0
 
 
+def test_a_toolkits_folder_gives_only_what_is_no_part_of_the_toolkit(project):
+    for name in ("cuda_runtime.h", "nvRemoved.h", "cudnn_guest.h"):
+        (project / "include" / name).write_text("// NVIDIA\n")
+    describe(project, {"a.cu": "#include <cudnn_guest.h>\n", "b.cu": "#include <nvRemoved.h>\n"})
+    status, result = sweep(project, "--toolkit", NEW)
+    assert (status, result["unchecked"]) == (2, [str(project / "build/../b.cu")])
+
+
 def test_a_file_that_cannot_be_checked_is_no_finding_and_no_pass(project):
     describe(project, {"generated.cu": None, "a.cu": '#include "generated.h"\n'})
     status, result = sweep(project, *BOTH)
