@@ -175,6 +175,14 @@ def test_the_stage_and_the_kernel(project, control, passes_if, stage):
     assert culprits(done, "kernel") == {"k.cu": "void guilty<float>(float*)"}
 
 
+def test_a_test_that_builds_again_and_has_a_source_of_its_own(project):
+    write_sources(project, 2, {1})
+    (project / "main.c").rename(project / "check.cc")
+    done = bisect(project, build="nvcc -c *.c", test="nvcc *.c check.cc -cudart none && ./a.out")
+    assert list(culprits(done)) == ["f1.c"]
+    assert json.loads(done.stdout)["notes"] == [f"only the good side compiled {project}/check.cc"]
+
+
 def test_a_fault_of_the_link(project):
     write_sources(project, 1, set())
     sides = ("--bad", BAD, "--control=-Xlinker --defsym=mended=1")

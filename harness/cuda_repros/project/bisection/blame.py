@@ -63,24 +63,24 @@ class Suspect:
         if self.file.suffix == ".ptx":
             return "ptxas", None
         every = list(map(self._builder.stages_of, self.compiles))
-        front, ptxas, host = (
-            any(stages.differ_in(name) for stages in every) for name in ("front", "ptxas", "host")
-        )
-        has_code = any(stages.has_device_code for stages in every)
-        ptx = has_code and any(stages.bad.ptx != stages.good.ptx for stages in every)
-        on_host = any(stages.bad.host for stages in every) and (front or host)
-        late, unsure = "ptxas" if every[0].has_machine_code else "driver-jit", False
-        if ptxas and has_code and not every[0].is_optimised_at_link:
+        differing = {name for stages in every for name in stages.differing}
+        unsure = False
+        if "ptxas" in differing:
             try:
-                if not (ptx or on_host) or not self._fails(_GOOD_PTXAS, "good ptxas"):
-                    return late, _GOOD_PTXAS
+                if differing == {"ptxas"} or not self._fails(_GOOD_PTXAS, "good ptxas"):
+                    return every[0].maker_of_machine_code, _GOOD_PTXAS
             except BuildError:
                 unsure = True
-        if (ptx or unsure) and not (on_host and self._fails(_GOOD_DEVICE, "good device code")):
-            return UNKNOWN_STAGE if unsure else "nvvm", _GOOD_DEVICE
+        if "ptx" in differing or unsure:
+            on_host = differing & {"front-end", "host-compiler"}
+            if not on_host or not self._fails(_GOOD_DEVICE, "good device code"):
+                return UNKNOWN_STAGE if unsure else "nvvm", _GOOD_DEVICE
         if not self.sides.share_a_toolkit:
-            return "front-end" if every[0].bad.ptx else "preprocessor", None
-        return "host-compiler" if host else "front-end" if front else UNKNOWN_STAGE, None
+            return "front-end" if every[0].is_cuda else "preprocessor", None
+        for stage in ("host-compiler", "front-end"):
+            if stage in differing:
+                return stage, None
+        return UNKNOWN_STAGE, None
 
     def _find_kernel(self, blame: Blame, right: Mix) -> None:
         every = map(self._builder.stages_of, self.compiles)

@@ -46,7 +46,8 @@ class Builder(contextlib.ExitStack):
         self.compiles: dict[Path, dict[Compile, None]] = defaultdict(dict)
         self.good_products: set[str] = set()
         self.links: dict[Path, bool] = {}  # Each output, and whether it links device code.
-        self.left_out: list[Path] = []
+        self.left_out: set[Path] = set()  # Only the good side compiles these.
+        self._is_building = False
         self._outputs: dict[Path, set[Path]] = defaultdict(set)
         self._built: dict[Path, Side | Mix] = {}
         self._linker: Side | None = None
@@ -83,9 +84,10 @@ class Builder(contextlib.ExitStack):
 
     def build_second(self) -> None:
         """With the bad side. A file that the build will not compile again is left out."""
-        self.left_out = self._try_to_build(Configuration(self._sides.bad, self._sides.bad))
+        missed = self._try_to_build(Configuration(self._sides.bad, self._sides.bad))
+        self.left_out.update(missed)
         if not self.files:
-            raise UserError(_not_rebuilt(self.left_out))
+            raise UserError(_not_rebuilt(missed))
 
     def build(self, wanted: Configuration) -> None:
         if missed := self._try_to_build(wanted):
@@ -103,6 +105,7 @@ class Builder(contextlib.ExitStack):
         if self.links and self._linker is not wanted.linker:
             self._built.pop(self.files[0], None)
             mark_stale((), self.links)
+        self._wanted = wanted
         for pause in (0, _COARSEST_FILE_TIME):
             if stale := self._stale(wanted):
                 time.sleep(pause)
@@ -121,10 +124,12 @@ class Builder(contextlib.ExitStack):
         def sign_of_life() -> None:
             print(f"  {counted(self.objects.compiled, 'compile')} so far", file=sys.stderr)
 
-        self._wanted, self._linker = wanted, None
+        self._linker = None
         self._to_link.close()
         environment = self.stand_in.build_environment
+        self._is_building = True
         run = run_shell(self._command, environment, self._log, sign_of_life=sign_of_life)
+        self._is_building = False
         if run.failed:
             which = "objects of both sides" if wanted.files else f"the {wanted.rest.name} side"
             raise BuildError(f"the build {run}, with {which}:{tail_of(self._log)}")
@@ -146,7 +151,10 @@ class Builder(contextlib.ExitStack):
 
     def _compile(self, call: Call, compile_: Compile) -> Path:
         source, good = compile_.source, self._sides.good
-        wanted, output = self._wanted.of(source), call.directory / call.output_of(compile_)
+        if not self._is_building and source not in self.compiles:
+            self.left_out.add(source)  # The test compiles it.
+        wanted = good if source in self.left_out else self._wanted.of(source)
+        output = call.directory / call.output_of(compile_)
         self.compiles[source][compile_] = None
         self._outputs[source].add(output)
         product = self.objects.product(compile_, wanted if isinstance(wanted, Side) else good)

@@ -130,7 +130,7 @@ class _Course:
         if bypassed := self._builder.stand_in.bypassed():
             notes.append(f"the build or the test bypasses the stand-in for {some_of(bypassed)}")
         if left_out := self._builder.left_out:
-            notes.append(f"only the good side compiled {some_of(map(str, left_out))}")
+            notes.append(f"only the good side compiled {some_of(sorted(map(str, left_out)))}")
         return notes
 
     def _with_bad(self, files: Sequence[Path]) -> Configuration:
@@ -188,10 +188,12 @@ class _Course:
         allowed = len(sets) * (2 * math.log2(len(self._builder.files)) + 8)
         for guilty in sets:
             runs = trials.runs_of(self._with_bad(guilty))
-            # Luck with a flaky test looks like files that only fail together.
-            needed = _MOST_REPEATS if guilty[1:] else 1 if trials.resumed else 0
-            spare = max(needed, min(int(allowed) - trials.count - 1, _MOST_REPEATS))
-            self._fails(guilty, times=len(runs) + spare)
+            repeats = min(int(allowed) - trials.count - 1, _MOST_REPEATS)
+            if guilty[1:]:  # Luck with a flaky test looks like files that only fail together.
+                repeats = _MOST_REPEATS
+            elif trials.resumed:
+                repeats = max(repeats, 1)
+            self._fails(guilty, times=len(runs) + repeats)
         if trials.resumed or trials.count + 1 <= allowed:
             trials.fails(self._good, "all good", times=len(trials.runs_of(self._good)) + 1)
 

@@ -13,6 +13,7 @@ from cuda_repros.project.bisection.sides import Side, Sides
 from cuda_repros.reduce.extraction.launches import CAPTURE_MACRO, CAPTURE_SOURCE, CAPTURE_WRAPS
 
 _ENTRY = re.compile(r"^(?:\.visible |\.weak )?\.entry\s+([\w$]+)", re.MULTILINE)
+_DEFINITION = re.compile(r"\.(entry|func|global|const)\b")
 _VERSION = re.compile(r"^\.version\s+\S+", re.MULTILINE)
 # A program's own variables. The compiler's, such as strings, may differ under one name.
 _VARIABLE = re.compile(
@@ -81,73 +82,84 @@ class _Plan:
     def cubins(self) -> list[Path]:
         return [Path(shlex.split(line)[-1]) for line in self.ptxas]
 
-    def spelt(self, stage: str) -> list[str]:
-        lines = {"front": self.front, "ptxas": self.ptxas + self.fatbinary, "host": self.host}
-        return [line.replace(str(self.folder), "") for line in lines[stage]]
+    def spelt(self, lines: list[str]) -> list[str]:
+        return [line.replace(str(self.folder), "") for line in lines]
 
 
 class Stages:
     def __init__(self, compile_: Compile, sides: Sides, folder: Path) -> None:
         self._sides, self._lock = sides, threading.Lock()
-        self.bad = _Plan(compile_, sides.bad, folder / "bad")
-        self.good = _Plan(compile_, sides.good, folder / "good")
-        self.bad.write_ptx()
-        self.good.write_ptx(named_as=self.bad)
+        self._bad = _Plan(compile_, sides.bad, folder / "bad")
+        self._good = _Plan(compile_, sides.good, folder / "good")
+        self._bad.write_ptx()
+        self._good.write_ptx(named_as=self._bad)
 
     @property
     def kernels(self) -> set[str]:
-        return {name for text in self.bad.ptx.values() for name in _ENTRY.findall(text)}
+        return {name for text in self._bad.ptx.values() for name in _ENTRY.findall(text)}
 
     @property
-    def has_device_code(self) -> bool:
-        texts = (*self.bad.ptx.values(), *self.good.ptx.values())
-        return any(re.search(r"\.(entry|func|global|const)\b", text) for text in texts)
+    def is_cuda(self) -> bool:
+        return bool(self._bad.ptx)
 
     @property
-    def has_machine_code(self) -> bool:
-        return any("kind=elf" in line for line in self.bad.fatbinary) or not self.bad.fatbinary
+    def maker_of_machine_code(self) -> str:
+        packed = self._bad.fatbinary
+        return "driver-jit" if packed and "kind=elf" not in packed[0] else "ptxas"
 
     @property
-    def is_optimised_at_link(self) -> bool:
-        """Its machine code is then made by nvlink, and not by this ptxas."""
-        return any("kind=nvvm" in line for line in self.bad.fatbinary)
+    def differing(self) -> set[str]:
+        """Of `front-end`, `ptx`, `ptxas` and `host-compiler`: those that may change the product."""
+        bad, good = self._bad, self._good
 
-    def differ_in(self, stage: str) -> bool:
-        """`front`, `ptxas` or `host`."""
-        bad, good = (plan.spelt(stage) for plan in (self.bad, self.good))
-        return bad != good or (bool(bad) and not self._sides.share_a_toolkit)
+        def differ(of_bad: list[str], of_good: list[str]) -> bool:
+            return not self._sides.share_a_toolkit or bad.spelt(of_bad) != good.spelt(of_good)
+
+        found = set()
+        if bad.host and differ(bad.front, good.front):
+            found.add("front-end")
+        if bad.host and differ(bad.host, good.host):
+            found.add("host-compiler")
+        if any(map(_DEFINITION.search, (*bad.ptx.values(), *good.ptx.values()))):
+            if bad.ptx != good.ptx:
+                found.add("ptx")
+            is_left_to_nvlink = any("kind=nvvm" in line for line in bad.fatbinary)
+            last_steps = bad.ptxas + bad.fatbinary, good.ptxas + good.fatbinary
+            if last_steps[0] and not is_left_to_nvlink and differ(*last_steps):
+                found.add("ptxas")
+        return found
 
     def build(self, mix: Mix) -> bytes:
         with self._lock:
-            writer = self.good if mix.good_ptx else self.bad
-            packer = self.good if mix.good_ptxas else self.bad
+            writer = self._good if mix.good_ptx else self._bad
+            packer = self._good if mix.good_ptxas else self._bad
             if mix.bad_kernels is not None:
                 packer = self._join(writer, packer, set(mix.bad_kernels))
             else:
                 packer.take_ptx(writer.ptx)
                 packer.run(*packer.ptxas)
             packer.run(*packer.fatbinary)
-            if not self.bad.host:
+            if not self._bad.host:
                 return packer.product.read_bytes()
-            for embedded in packer.folder.glob("*.fatbin.c") if packer is self.good else ():
-                shutil.copy(embedded, self.bad.folder)
+            for embedded in packer.folder.glob("*.fatbin.c") if packer is self._good else ():
+                shutil.copy(embedded, self._bad.folder)
             if mix.captures:
                 return self._capturing()
-            self.bad.run(*self.bad.host)
-            return self.bad.product.read_bytes()
+            self._bad.run(*self._bad.host)
+            return self._bad.product.read_bytes()
 
     def _join(self, writer: _Plan, assembler: _Plan, bad_kernels: set[str]) -> _Plan:
         """Each side compiles a module of its own, and nvlink makes one of the two."""
         halves: list[list[Path]] = []
         for plan, texts, unwanted in (
-            (self.bad, self.bad.ptx, self.kernels - bad_kernels),
+            (self._bad, self._bad.ptx, self.kernels - bad_kernels),
             (assembler, writer.ptx, bad_kernels),
         ):
             tag = f"half{len(halves)}"
             plan.take_ptx({name: _linkable(text, unwanted, tag) for name, text in texts.items()})
             plan.run(*(f"{line} --compile-only" for line in plan.ptxas))
             halves.append([one.rename(f"{one}.{tag}.cubin") for one in plan.cubins])
-        linker = self.good if self._sides.newer is self._sides.good else self.bad
+        linker = self._good if self._sides.newer is self._sides.good else self._bad
         linker.take_ptx(linker.ptx)
         for line, cubin, *pair in zip(linker.ptxas, linker.cubins, *halves, strict=True):
             arch = next(word for word in shlex.split(line) if word.startswith("-arch"))
@@ -159,9 +171,9 @@ class Stages:
 
     def _capturing(self) -> bytes:
         """Inside the one object, so the build's link needs no change."""
-        plan = self.bad
-        host, saver, whole = shlex.split(plan.host[0])[0], "capture.o", "capturing.o"
-        saver, whole = str(plan.folder / saver), str(plan.folder / whole)
+        plan = self._bad
+        host = shlex.split(plan.host[0])[0]
+        saver, whole = str(plan.folder / "capture.o"), str(plan.folder / "capturing.o")
         if not Path(saver).exists():
             plan.run(shlex.join([host, "-c", "-fPIC", str(CAPTURE_SOURCE), "-o", saver]))
         joining = [host, "-r", "-nostdlib", f"-Wl,{CAPTURE_WRAPS}", str(plan.product), saver]

@@ -3,6 +3,7 @@
 import contextlib
 import marshal
 import os
+import re
 import shlex
 import socket
 import sys
@@ -23,6 +24,7 @@ from cuda_repros.toolchain.cache import key_of
 _SOCKET, _REDIRECT_TO = "CUDA_REPROS_BISECT", "CUDA_REPROS_STAND_IN"
 _APPENDED = "NVCC_APPEND_FLAGS"
 _TOOLS = ("ptxas", "nvlink", "fatbinary", "bin2c", "cuobjdump", "nvdisasm", "crt")
+_LINK = re.compile(r"\.\w+ |\.o$")  # A link lists all of its inputs as one source.
 _MOST_CALLS_AT_ONCE = 1024  # The build decides how many there are.
 
 
@@ -64,19 +66,25 @@ class StandIn:
 
     @property
     def test_environment(self) -> dict[str, str]:
-        return {**os.environ, _APPENDED: os.environ.get(_APPENDED, "") + self._tell_tale}
+        """A test may build too, but nothing is preloaded into it, and it keeps its CUDA_HOME."""
+        return {
+            **os.environ,
+            **NO_COMPILER_CACHE,
+            **{name: self._variables[name] for name in (_SOCKET, "CUDACXX")},
+            "PATH": os.pathsep.join([str(self.nvcc.parent), *os.get_exec_path()]),
+            _APPENDED: os.environ.get(_APPENDED, "") + self._tell_tale,
+        }
 
     @property
     def build_environment(self) -> dict[str, str]:
-        path = os.pathsep.join([str(self.nvcc.parent), *os.get_exec_path()])
-        return {**self.test_environment, **NO_COMPILER_CACHE, **self._variables, "PATH": path}
+        return self.test_environment | self._variables
 
     def bypassed(self) -> list[str]:
         """The names of the sources that a real nvcc was given directly."""
         table = self._door / "direct.csv"
         rows = table.read_text(errors="replace").splitlines() if table.exists() else []
         names = {row.partition(" , ")[0].strip() for row in rows} - {"", "source file name"}
-        return sorted(name for name in names if not is_probe(Path(name)) and name[-2:] != ".o")
+        return sorted(one for one in names if not is_probe(Path(one)) and not _LINK.search(one))
 
     def _as_without_us(self, environment: dict[str, str]) -> dict[str, str]:
         plain = {name: value for name, value in environment.items() if name not in self._variables}
