@@ -40,6 +40,7 @@ _ERROR_LINE = re.compile(
     r"|undefined reference|multiple definition|[Aa]ssertion .*failed",
     re.IGNORECASE,
 )
+_INTERNAL_ERROR = re.compile(r"internal (compiler )?error|LLVM ERROR|assertion.* fail", re.I)
 _LOCATION = re.compile(r"^.*?(\(\d+\): |:\d+:(\d+:)? |, line \d+; |\(\.[\w.+]+\): )")
 _MASKS = (
     (re.compile(r"\b0x[57][0-9a-f]{11}\b"), "0x#"),
@@ -89,10 +90,10 @@ def read_outcome(finished: Finished, folder: Path, stage: str = "") -> BuildOutc
     return BuildOutcome("failed", stage, summary, output[:KEPT_OUTPUT], by_signal, capped)
 
 
-def rejects_source(outcome: BuildOutcome) -> bool:
-    """A front end said no, in good order."""
-    in_front_end = outcome.stage.endswith(("preprocessor", "front-end"))
-    return in_front_end and not outcome.signal and not outcome.capped
+def is_rejection(outcome: BuildOutcome) -> bool:
+    """The compiler said no in good order, and did not break down."""
+    broke_down = outcome.signal or outcome.capped or _INTERNAL_ERROR.search(outcome.summary)
+    return outcome.status == "failed" and not broke_down
 
 
 def refuses_flags(outcome: BuildOutcome) -> bool:

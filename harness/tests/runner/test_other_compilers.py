@@ -145,12 +145,18 @@ def test_what_another_compiler_cannot_take_is_skipped_until_it_was_seen_to(tmp_p
     write_repro(tmp_path, "header", source, test, kind="kernel")
     write_kernel_repro(tmp_path, "flag", settings='flags = ["-Xcicc", "-O1"]')
     write_repro(tmp_path, "own", source, settings='compilers = ["nvrtc"]')
+    unknown = 'extern "C" __global__ void k(int*) {\n#ifndef A\nasm("nonsense;");\n#endif\n}\n'
+    for name, macro in (("instruction", "B"), ("bug", "A")):
+        control = f'control = ["-D{macro}"]\nroutes = ["sass"]'
+        write_repro(tmp_path, name, unknown, test, kind="kernel", settings=control)
     took = '[[measured]]\ncompiler = "nvrtc"\ntoolkit = "12.6.85"\n'
     write_repro(tmp_path, "took", source, test, kind="kernel", expected=took)
     cells = built(tmp_path, "--compiler=nvrtc", "--toolkit=13.2.51").values()
     assert {(cell.repro, cell.build.status) for cell in cells} == {
         ("header", "skipped"),
         ("flag", "skipped"),
+        ("instruction", "skipped"),
+        ("bug", "failed"),
         ("own", "failed"),
         ("took", "failed"),
     }
