@@ -129,10 +129,6 @@ std::vector<bool> live_statements(const Kernel& kernel) {
   return live;
 }
 
-std::string family_of(const Operation& operation) {
-  return std::string(operation.stem()) + ':' + facts(operation.mode.type).name;
-}
-
 }  // namespace
 
 Slot Statement::slot(std::size_t index) const {
@@ -203,27 +199,6 @@ Kernel tidied(const Kernel& kernel) {
     tidy.statements.push_back(std::move(statement));
   }
   return tidy;
-}
-
-std::set<std::string> traits_of(const Kernel& kernel) {
-  std::set<std::string> traits;
-  std::vector<const Operation*> makers(kernel.variables.size());
-  for (const Statement& statement : kernel.statements) {
-    if (statement.opens_block()) traits.insert(statement.kind == Kind::loop ? "loop" : "branch");
-    if (statement.kind != Kind::operation) continue;
-    const std::string& name = statement.operation->name;
-    const std::string family = family_of(*statement.operation);
-    traits.insert({name, family});
-    for (const Operand& operand : statement.operands) {
-      if (operand.is_constant()) {
-        traits.insert({"constant>" + name, "constant>" + family});
-      } else if (const Operation* maker = makers[operand.variable]) {
-        traits.insert({maker->name + '>' + name, family_of(*maker) + '>' + family});
-      }
-    }
-    if (statement.target != no_variable) makers[statement.target] = statement.operation;
-  }
-  return traits;
 }
 
 }  // namespace hunt

@@ -69,8 +69,6 @@ bool can_be_parameter(Type type);
 bool is_well_formed(const Kernel& kernel);
 /// Without what no result depends on, and with variables numbered in the order of their use.
 Kernel tidied(const Kernel& kernel);
-/// Its operations, and which feeds which, both by name and by stem. The search is steered by these.
-std::set<std::string> traits_of(const Kernel& kernel);
 
 /// See docs/formats.md. A text that is no well-formed kernel is an error.
 std::string to_text(const Kernel& kernel);

@@ -10,6 +10,7 @@
 #include "gpu/probe.hpp"
 #include "gpu_worker.hpp"
 #include "hazards.hpp"
+#include "kinship.hpp"
 #include "model/json.hpp"
 #include "running.hpp"
 #include "shrinker.hpp"
@@ -85,6 +86,10 @@ Json described(const Kernel& kernel) {
     if (variable.origin != Origin::parameter) continue;
     parameters.push_back({width_of(variable.type), static_cast<u64>(variable.values[0])});
   }
+  const auto is_given_nan = [](const Variable& variable) {
+    return std::ranges::any_of(variable.values,
+                               [&](u128 value) { return holds_nan(variable.type, value); });
+  };
   Texts operations;
   for (const Statement& statement : kernel.statements) {
     if (statement.kind == Kind::operation) operations.push_back(statement.operation->name);
@@ -93,6 +98,8 @@ Json described(const Kernel& kernel) {
           {"operations", operations},
           {"threads", kernel.threads},
           {"given", data.given},
+          {"wanted", data.wanted},
+          {"is_given_nan", std::ranges::any_of(kernel.variables, is_given_nan)},
           {"parameters", parameters}};
 }
 
@@ -123,6 +130,8 @@ Json answer_here(const Json& request) {
   if (what == "alone") return each_alone(request);
   if (what == "source") return source_of(request);
   if (what == "describe") return described(kernels_in(request)[0]);
+  if (what == "relatives")
+    return texts_of(relatives_of(kernels_in(request)[0], request.at("capability")));
   if (what == "shrink") return shrunk(request);
   if (what == "scan") return kernels_sure_to_end(file_in(request, "cubin"));
   if (what == "interpret")

@@ -52,7 +52,7 @@ class Interpreter {
       device_->read(buffer, got);
       outcome = compared(kernel, data, got);
     } catch (const ieee::OutOfSteps& refusal) {
-      outcome = {"endless", 0, refusal.what()};
+      outcome = {"endless", ~LaneMask{0}, refusal.what()};
     } catch (const ieee::Refusal& refusal) {
       outcome = {"refused", 0, refusal.what()};
     }

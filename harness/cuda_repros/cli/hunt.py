@@ -65,4 +65,6 @@ def hunt(
         options.print_json(report)
     else:
         print(as_text(report))
+    if report.interrupted:
+        raise typer.Exit(130)
     raise typer.Exit(1 if report.new else 0)

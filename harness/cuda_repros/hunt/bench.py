@@ -21,8 +21,9 @@ from cuda_repros.toolchain.translation import jit_settings
 
 Route = Literal["sass", "jit", "interpreted"]
 
-# A kernel takes about 20 ms.
-_COMPILE_SECONDS, _KERNELS_A_SECOND = 10, 5
+# Several times what is usual. A compiler that hangs spends them again and again.
+_SECONDS_TO_START = {"ptx": 1, "cuda": 4}
+_KERNELS_A_SECOND = {"ptx": 80, "cuda": 40}
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,7 @@ class Setting(NamedTuple):
     flags: tuple[str, ...] = ()
     form: Form = "module"
     by_jit: bool = False
+    further_seconds: int = 0
 
 
 class Bench:
@@ -80,6 +82,10 @@ class Bench:
         self, kernels: Sequence[Kernel], is_wanted: Callable[[Outcome], bool], runs: bool
     ) -> int | None:
         """A crash or a fault hides what the other kernels do, so it is found by halving."""
+        if len(kernels) > 1 and language_of(kernels[0]) == "ptx" and not runs:
+            # ptxas starts so fast that one hang costs more than all of these.
+            singles = (self.first_to_end_module([one], is_wanted, runs) for one in kernels)
+            return next((n for n, found in enumerate(singles) if found is not None), None)
         (together,) = self._try(kernels, [self.usual], vet=True, runs=runs)
         if isinstance(together, list):
             return next((n for n, outcome in enumerate(together) if is_wanted(outcome)), None)
@@ -91,13 +97,13 @@ class Bench:
                 return start + found
         return None
 
-    def ptx(self, kernel: Kernel, flags: Sequence[str] = ()) -> str:
+    def ptx(self, kernels: Sequence[Kernel], flags: Sequence[str] = ()) -> str:
         """Empty if nvcc gives none."""
-        if language_of(kernel) == "ptx":
-            return self.source([kernel])
+        if language_of(kernels[0]) == "ptx":
+            return self.source(kernels)
         with scratch_folder() as scratch:
             setting = self.usual._replace(flags=tuple(flags))
-            made = self._build([kernel], setting, Path(scratch), "ptx")
+            made = self._build(kernels, setting, Path(scratch), "ptx")
             return made.read_text() if isinstance(made, Path) else ""
 
     def _build(
@@ -106,12 +112,14 @@ class Bench:
         is_ptx = language_of(kernels[0]) == "ptx" and setting.form == "module"
         compiler = setting.compilers.ptxas if is_ptx else setting.compilers.nvcc
         source = folder / ("module.ptx" if is_ptx else "module.cu")
+        language = "ptx" if is_ptx else "cuda"
+        seconds = _SECONDS_TO_START[language] + len(kernels) // _KERNELS_A_SECOND[language]
         source.write_text(self.source(kernels, setting.form))
         flags = () if setting.by_jit else setting.flags
         step = compiler.run(
             [f"-arch={self.arch}", *flags, f"-{product}", source.name],
             folder,
-            cpu_seconds=_COMPILE_SECONDS + len(kernels) // _KERNELS_A_SECOND,
+            cpu_seconds=seconds + setting.further_seconds,
         )
         self.compile_times.append(step.cpu_seconds)
         built = step.outcome
@@ -121,7 +129,7 @@ class Bench:
             raise UserError(f"{compiler.title} cannot work: {built.summary}")
         if built.status == "skipped" or effect_of(built) == "rejects-valid":
             return Outcome("rejected", detail=built.summary, stage=built.stage)
-        return Outcome("crash", ALL_LANES, built.summary, stage=built.stage)
+        return Outcome("crash", ALL_LANES, built.summary, stage=built.stage, capped=built.capped)
 
     def _try(
         self, kernels: Sequence[Kernel], settings: Sequence[Setting], vet: bool, runs: bool = True

@@ -1,5 +1,6 @@
 """From a kernel that failed in a module to a small one, with its stage, control and versions."""
 
+import itertools
 import time
 from collections.abc import Sequence
 
@@ -11,33 +12,46 @@ from cuda_repros.hunt.tool import ALL_LANES, Kernel, Outcome, language_of
 from cuda_repros.system.errors import UserError
 
 UNOPTIMISED, DEBUG, DISARMED = ("-Xptxas", "-O0"), ("-G",), ("-DWORKAROUND",)
+HANG_SECONDS = 5
+
+
+class Form(msgspec.Struct, frozen=True):
+    """Of a kernel that fails: what the generator and what its PTX say of it."""
+
+    traits: frozenset[str]
+    terms: frozenset[str]
 
 
 class Specimen(msgspec.Struct):
-    """With no control it is a doubt: nothing has shown that the evaluator is right."""
-
     kernel: Kernel
     failure: Outcome
     operations: list[str]
     traits: frozenset[str]
+    is_given_nan: bool
     shrink_seconds: float = 0.0
     stage: str = ""
-    control: tuple[str, ...] = ()
-    right: list[int] = []  # The buffer, as the control leaves it.
-    fails_at_o1: bool = False
+    control: tuple[str, ...] = ()  # Empty if none was found.
+    right: list[int] = []  # The buffer, as it should be left.
     versions: dict[str, bool] = {}  # True where it fails; oldest first.
     terms: frozenset[str] = frozenset()
+    relatives: list[Form] = []  # They differ in one operation, and fail with the same toolkits.
 
     @property
     def is_crash(self) -> bool:
         return self.failure.state == "crash"
 
     @property
+    def forms(self) -> list[Form]:
+        return [Form(self.traits, self.terms), *self.relatives]
+
+    @property
+    def last_failing(self) -> str:
+        return next((name for name in reversed(self.versions) if self.versions[name]), "")
+
+    @property
     def fixed_in(self) -> str:
         """The version after the last that fails, if one is at hand."""
-        names = list(self.versions)
-        after = 1 + max((n for n, name in enumerate(names) if self.versions[name]), default=0)
-        return names[after] if after < len(names) else ""
+        return dict(itertools.pairwise(self.versions)).get(self.last_failing, "")
 
 
 class Examiner:
@@ -47,25 +61,34 @@ class Examiner:
     def examine(self, kernel: Kernel, *, is_shrunk: bool = False) -> Specimen | None:
         """Nothing if the kernel is right when it is alone."""
         bench, started = self._bench, time.monotonic()
+        patient = bench.usual._replace(further_seconds=HANG_SECONDS)
         failure = bench.alone(kernel)
-        if not failure.fails and failure.state != "endless":
+        if not failure.fails:
             return None
-        if failure.fails and not is_shrunk:
+        if not is_shrunk:
             smaller = self._shrunk(kernel, failure)
             if _is_alike(again := bench.alone(smaller), failure):
                 kernel, failure = smaller, again
+        if failure.capped and not bench.alone(kernel, patient).capped:
+            return None
         about = bench.tool.describe(kernel)
         seconds = time.monotonic() - started
-        specimen = Specimen(kernel, failure, about.operations, about.traits, seconds)
-        if failure.fails:
-            self._find_control(specimen)
-        if specimen.control:
-            self._survey(specimen)
+        specimen = Specimen(
+            kernel, failure, about.operations, about.traits, about.is_given_nan, seconds
+        )
+        specimen.right = about.wanted
+        self._find_control(specimen)
+        # What goes wrong in C++ even with ptxas at -O0 was most likely wrong in the PTX.
+        is_ptxas = language_of(kernel) == "ptx" or specimen.control == UNOPTIMISED
+        specimen.stage = failure.stage or ("ptxas" if is_ptxas else "nvvm")
+        self._survey(specimen)
+        if failure.state == "wrong":
+            self._find_relatives(specimen)
         return specimen
 
     def _shrunk(self, kernel: Kernel, failure: Outcome) -> Kernel:
         def judge(candidates: Sequence[Kernel]) -> list[int]:
-            if failure.state == "wrong":
+            if failure.state in ("wrong", "endless"):
                 outcomes = self._bench.outcomes(candidates)
                 return [one.wrong if _is_alike(one, failure) else 0 for one in outcomes]
             first = self._bench.first_to_end_module(
@@ -82,8 +105,6 @@ class Examiner:
         written = bench.usual._replace(form="inline") if is_ptx else bench.usual
         if bench.route == "jit":
             written = bench.usual
-        elif is_ptx and not _is_alike(bench.alone(kernel, written), specimen.failure):
-            return
         controls: dict[tuple[str, ...], Setting] = {
             UNOPTIMISED: written._replace(flags=UNOPTIMISED)
         }
@@ -94,24 +115,43 @@ class Examiner:
         for control, setting in controls.items():
             outcome = bench.alone(kernel, setting)
             if _passes(outcome, specimen):
-                blamed = "ptxas" if is_ptx or control == UNOPTIMISED else "nvvm"
-                specimen.stage = specimen.failure.stage or blamed
-                specimen.control, specimen.right = control, outcome.got
+                specimen.control = control
+                specimen.right = outcome.got or specimen.right  # With the GPU's own NaNs.
                 return
 
     def _survey(self, specimen: Specimen) -> None:
         bench, kernel = self._bench, specimen.kernel
         toolkits = [one for one in self._toolkits if _can_compile(one, kernel)]
-        at_o1 = bench.usual._replace(flags=("-Xptxas", "-O1"))
-        lightly, *outcomes = bench.under_each(kernel, [at_o1, *map(Setting, toolkits)])
-        specimen.fails_at_o1 = lightly.fails
+        outcomes = bench.under_each(kernel, [Setting(one) for one in toolkits])
         specimen.versions = {
             compilers.toolkit.version: _is_alike(outcome, specimen.failure)
             for compilers, outcome in zip(toolkits, outcomes, strict=True)
             if _is_alike(outcome, specimen.failure) or _passes(outcome, specimen)
         }
-        ptx = bench.ptx(kernel) or bench.ptx(kernel, specimen.control)
+        ptx = bench.ptx([kernel]) or bench.ptx([kernel], specimen.control)
         specimen.terms = frozenset().union(*terms_of_kernels(ptx))
+
+    def _find_relatives(self, specimen: Specimen) -> None:
+        """One that another toolkit tells from the specimen has another cause."""
+        bench = self._bench
+        asked = {"kernels": [specimen.kernel], "capability": bench.arch.capability}
+        kernels = bench.tool.ask("relatives", list[Kernel], **asked)
+        wanted = {bench.usual: "wrong"}
+        for compilers in self._toolkits:
+            if compilers.toolkit.version == specimen.last_failing:
+                wanted[Setting(compilers)] = "wrong"
+            if compilers.toolkit.version == specimen.fixed_in:
+                wanted[Setting(compilers)] = "right"
+        for setting, state in wanted.items():
+            outcomes = bench.outcomes(kernels, setting) if kernels else []
+            kernels = [k for k, one in zip(kernels, outcomes, strict=True) if one.state == state]
+        if kernels:
+            specimen.relatives = [
+                Form(bench.tool.describe(kernel).traits, terms)
+                for kernel, terms in zip(
+                    kernels, terms_of_kernels(bench.ptx(kernels)), strict=False
+                )
+            ]
 
 
 def _can_compile(compilers: Compilers, kernel: Kernel) -> bool:

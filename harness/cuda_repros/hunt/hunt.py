@@ -17,7 +17,7 @@ from cuda_repros.hunt.bench import Bench, Compilers, Route
 from cuda_repros.hunt.examination import Examiner
 from cuda_repros.hunt.groups import Group
 from cuda_repros.hunt.known import Catalogue
-from cuda_repros.hunt.report import Doubt, Folder, Report, failure_of
+from cuda_repros.hunt.report import Folder, Report
 from cuda_repros.hunt.search import Search
 from cuda_repros.hunt.tool import Tool
 from cuda_repros.model.architectures import Architecture, parse_architecture
@@ -28,7 +28,8 @@ from cuda_repros.toolchain.disassembly import installed_nvdisasm
 from cuda_repros.toolchain.find import find_toolkits, resolve_toolkit
 
 _SECONDS_BETWEEN_LINES = 10
-_JUDGED = ("right", "wrong", "fault", "crash")
+_KERNELS_FOR_ONE_UNEXPLAINED = 10
+_JUDGED = ("right", "wrong", "fault", "endless", "crash")
 
 
 @dataclass(frozen=True)
@@ -62,21 +63,38 @@ def hunt(request: HuntRequest) -> Report:
         print(
             f"Hunting in {bench.usual.compilers.nvcc.title}, seed {request.seed}", file=sys.stderr
         )
-        with workers(jobs) as pool:
-            examiner = Examiner(bench, list(lineup.values()))
-            search = Search(bench, examiner, catalogue, pool, request.seed)
-            scribe = _Scribe(search, bench, folder, request.seed)
-            search.recall(earlier)
-            scribe.save()
-            if request.seconds:
-                search.try_each_operation()
-            search.run(request.seconds, jobs, scribe.note)
-            report = scribe.save(with_repros=True)
+        interrupted = False
+        try:
+            with workers(jobs) as pool:
+                examiner = Examiner(bench, list(lineup.values()))
+                search = Search(bench, examiner, catalogue, pool, request.seed)
+                scribe = _Scribe(search, bench, folder, request.seed)
+                search.recall(earlier)
+                earlier = []
+                if request.seconds:
+                    search.try_each_operation()
+                search.run(request.seconds, jobs, scribe.note)
+        except KeyboardInterrupt:
+            if earlier:
+                raise  # The folder still has the earlier report, which this one would not replace.
+            interrupted = True
+            search.salvage()
+        report = scribe.save(with_repros=True)
+    report.interrupted = interrupted
     report.cpu_seconds = scribe.cpu_seconds()  # The tool's time counts once it has ended.
     folder.save(report)
-    if request.seconds and not report.kernels:
-        raise UserError("no kernel could be judged, so the hunt says nothing of this toolkit")
+    if request.seconds and not interrupted and not report.new:
+        _require_a_verdict(report)
     return report
+
+
+def _require_a_verdict(report: Report) -> None:
+    unexplained = sum(report.rejected.values()) + report.not_alone
+    if report.kernels <= _KERNELS_FOR_ONE_UNEXPLAINED * unexplained:
+        raise UserError(
+            f"the hunt says nothing of this toolkit: it judged {report.kernels:,} kernels, "
+            f"and {unexplained:,} were rejected or failed only in their module"
+        )
 
 
 def _architecture(tool: Tool, named: Architecture | None, route: Route) -> Architecture:
@@ -122,16 +140,17 @@ class _Scribe:
             route=bench.route,
             seed=self._seed,
             kernels=sum(tally.states[state] for state in _JUDGED),
-            only_compiled=sum(tally.states[one] for one in ("refused", "unvetted", "endless")),
+            only_compiled=tally.states["refused"] + tally.states["unvetted"],
             rejected=dict(tally.rejections),
             failures=sum(tally.states[state] for state in _JUDGED if state != "right"),
             not_alone=tally.not_alone,
+            not_examined=tally.not_examined,
+            interrupted=False,
             seconds=round(time.monotonic() - self._started, 1),
             cpu_seconds=self.cpu_seconds(),
             compiler_cpu_seconds=round(sum(bench.compile_times), 1),
             median_shrink_seconds=round(statistics.median(times), 1) if times else None,
             findings=[self._folder.finding(group, bench, with_repros) for group in groups.all],
-            doubts=[Doubt(failure_of(one), one.operations, one.kernel) for one in groups.doubts],
         )
         self._folder.save(report)
         return report

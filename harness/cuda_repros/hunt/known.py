@@ -1,7 +1,7 @@
 """Whether a repro of the catalogue explains a specimen. In doubt, it does not."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
@@ -16,7 +16,8 @@ from cuda_repros.model.versions import parse_version
 from cuda_repros.toolchain.cache import Cache, Step, key_of
 from cuda_repros.toolchain.sources import Sources
 
-_LEAST_LIKENESS = 0.5
+_LEAST_LIKENESS = 0.6
+_WORTH_OF_A_RELATIVE = 0.85
 
 
 class Catalogue:
@@ -26,14 +27,17 @@ class Catalogue:
         self._terms: dict[str, list[Terms]] = {}
 
     def explanation(self, specimen: Specimen) -> str | None:
-        scores = {
-            history.repro.id: likeness(specimen.terms, terms)
-            for history in self._histories
-            if _ends_alike(history, specimen) and self._has_its_versions(history, specimen)
-            for terms in sorted(self.terms_of(history), key=lambda t: likeness(specimen.terms, t))
-        }
-        best = max(scores, key=lambda name: scores[name], default=None)
-        return best if best and scores[best] >= _LEAST_LIKENESS else None
+        score, name = max(self.scores(specimen), default=(0, ""))
+        return name if score >= _LEAST_LIKENESS else None
+
+    def scores(self, specimen: Specimen) -> Iterator[tuple[float, str]]:
+        """Of the repros that nothing rules out. A relative's likeness counts for less."""
+        for history in self._histories:
+            if _ends_alike(history, specimen) and self._has_its_versions(history, specimen):
+                for terms in self.terms_of(history):
+                    yield likeness(specimen.terms, terms), history.repro.id
+                    for form in specimen.relatives:
+                        yield _WORTH_OF_A_RELATIVE * likeness(form.terms, terms), history.repro.id
 
     def _has_its_versions(self, history: History, specimen: Specimen) -> bool:
         """It fails only where the repro does, and what mended it mended the repro too."""
@@ -85,7 +89,9 @@ def _ends_alike(history: History, specimen: Specimen) -> bool:
         return False
     if not specimen.is_crash:
         is_kernel = any(recipe.kind == "kernel" for recipe in history.repro.shapes.values())
-        return is_kernel and about.effect in ("wrong-answer", "fault")
+        needs_nan = re.search(r"(?<!\.)\bNaN\b", about.title)
+        has_its_input = specimen.is_given_nan or not needs_nan
+        return is_kernel and has_its_input and about.effect in ("wrong-answer", "fault")
     said = specimen.failure.detail
     return any(
         signature.check == f"build/{specimen.stage}"

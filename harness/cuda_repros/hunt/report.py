@@ -32,12 +32,6 @@ class Finding(msgspec.Struct):
     kernel: Kernel
 
 
-class Doubt(msgspec.Struct):
-    failure: str
-    operations: list[str]
-    kernel: Kernel
-
-
 class Report(msgspec.Struct, kw_only=True):
     format: int = FORMAT
     toolkit: str
@@ -49,12 +43,13 @@ class Report(msgspec.Struct, kw_only=True):
     rejected: dict[str, int]
     failures: int
     not_alone: int  # Failures that went away when their kernel was compiled by itself.
+    not_examined: int  # Failures that were waiting when the hunt was interrupted.
+    interrupted: bool
     seconds: float
     cpu_seconds: float
     compiler_cpu_seconds: float
     median_shrink_seconds: float | None
     findings: list[Finding]
-    doubts: list[Doubt]
 
     @property
     def new(self) -> list[Finding]:
@@ -83,6 +78,8 @@ class Folder:
     def finding(self, group: Group, bench: Bench, with_repro: bool) -> Finding:
         specimen = group.smallest
         part = Path("known", group.known) if group.known else Path("repros", specimen.stage)
+        if specimen.failure.state == "endless":
+            part = Path("endless")  # Outside the catalogue, since no GPU must run it.
         folder = self._path / part / repro.name_of(specimen)
         if with_repro and not os.path.lexists(folder):
             files = repro.files_of(specimen, bench)
@@ -116,13 +113,19 @@ def as_text(report: Report) -> str:
     ]
     if report.only_compiled:
         lines.append(f"{report.only_compiled:,} more were only compiled")
+    if report.not_alone:
+        lines.append(f"{report.not_alone:,} failed in their module, and were right by themselves")
+    if report.not_examined:
+        lines.append(
+            f"{report.not_examined:,} failed, and were not examined before the interruption"
+        )
     lines += (f"{count:,} were rejected: {said}" for said, count in report.rejected.items())
     for finding in report.findings:
         label = f"known as {finding.known}" if finding.known else "NEW"
         lines += ["", f"{label}: {finding.title}", f"  {finding.failure}"]
         lines += [f"  {by_outcome(finding.versions)}", f"  {finding.folder}"]
+        if not finding.control:
+            lines.append("  No control was found: check the source before you trust it")
     known = len(report.findings) - len(report.new)
     lines += ["", f"{counted(len(report.new), 'new finding')}, {known} known"]
-    if report.doubts:
-        lines.append(f"Failures with no control, under `doubts` in {FILE}: {len(report.doubts)}")
     return "\n".join(lines)

@@ -9,12 +9,17 @@ import tomlkit
 
 from cuda_repros.engine.plan import REFERENCE_ARCHITECTURE
 from cuda_repros.hunt.bench import Bench
-from cuda_repros.hunt.examination import DISARMED, Specimen
+from cuda_repros.hunt.examination import DISARMED, HANG_SECONDS, Specimen
 from cuda_repros.hunt.tool import language_of
 from cuda_repros.model.catalogue import FOUND_HERE
 
-_EFFECTS = {"wrong": "wrong-answer", "fault": "fault", "crash": "crash"}
-_DEEDS = {"wrong": "miscompiles", "fault": "makes a faulting kernel of", "crash": "fails on"}
+_EFFECTS = {"wrong": "wrong-answer", "fault": "fault", "endless": "hang", "crash": "crash"}
+_DEEDS = {
+    "wrong": "miscompiles",
+    "fault": "makes a faulting kernel of",
+    "endless": "makes an endless loop of",
+    "crash": "fails on",
+}
 _NAMED_OPERATIONS = 4
 
 
@@ -42,7 +47,7 @@ def files_of(specimen: Specimen, bench: Bench) -> dict[str, str]:
 
 
 def _settings(specimen: Specimen, bench: Bench) -> str:
-    workaround = f"Pass {' '.join(specimen.control)}."
+    workaround = f"Pass {' '.join(specimen.control)}." if specimen.control else "None is known."
     if specimen.control == DISARMED:
         workaround = "As -DWORKAROUND does, hide the constants and branch in place of guards."
     settings: dict[str, object] = {
@@ -59,6 +64,8 @@ def _settings(specimen: Specimen, bench: Bench) -> str:
     }
     if specimen.is_crash:
         settings["flags"] = ["-cubin"]
+    if specimen.failure.capped:
+        settings |= {"effect": "hang", "compile_seconds": HANG_SECONDS}
     if specimen.failure.state == "fault":
         settings["faults"] = True
     if bench.arch != REFERENCE_ARCHITECTURE:

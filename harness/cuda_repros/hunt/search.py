@@ -11,20 +11,19 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, wait
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cuda_repros.hunt.bench import Bench
 from cuda_repros.hunt.examination import Examiner, Specimen
 from cuda_repros.hunt.groups import Group, Groups
 from cuda_repros.hunt.known import Catalogue
-from cuda_repros.hunt.tool import Kernel, Language, Outcome
+from cuda_repros.hunt.tool import Kernel, Language
 from cuda_repros.hunt.trust import Trust, try_each_operation
 
 _FIRST_SIZE, _GROWTH, _FULL_SIZE = 40, 20, 400
 _NUMBERS_OF_A_MODULE = 1000
 _LANGUAGES: tuple[Language, ...] = ("ptx", "cuda")
 _EVERY_WITH_LOOPS = 13  # These cost a disassembly even on a GPU.
-_MODULES_AHEAD_FOR_A_JOB = 12
 _SECONDS_BETWEEN_LOOKS = 0.05
 
 
@@ -40,11 +39,18 @@ class _Suspect(NamedTuple):
     examined: Future[tuple[Specimen, str | None] | None]
 
 
+class _Tried(NamedTuple):
+    states: Counter[str]
+    rejections: Counter[str]
+    suspects: list[_Suspect]
+
+
 @dataclass
 class Tally:
     states: Counter[str] = field(default_factory=Counter)
     rejections: Counter[str] = field(default_factory=Counter)
     passed_over: int = 0
+    not_examined: int = 0
     not_alone: int = 0
 
 
@@ -66,43 +72,58 @@ class Search:
         self._bench, self._examiner, self._catalogue = bench, examiner, catalogue
         self._pool, self._seed = pool, seed
         self._trust = Trust()
+        self._tried: deque[Future[_Tried]] = deque()
+        self._suspects: deque[_Suspect] = deque()
 
     def try_each_operation(self) -> None:
         self._trust = try_each_operation(self._bench, self._pool)
-        for suspect in [self._suspect(kernel) for kernel in self._trust.failing]:
-            self._settle(suspect)
+        self._suspects += map(self._suspect, self._trust.failing)
+        self.tally.rejections += self._trust.rejections
 
     def recall(self, kernels: Sequence[Kernel]) -> None:
         """Takes up the findings of an earlier hunt that still fail."""
         for found in self._pool.map(lambda one: self._examine(one, is_shrunk=True), kernels):
             if found:
-                self._take_up(*found)
+                self.groups.add(*found)
 
     def run(self, seconds: float, jobs: int, on_step: Callable[[Group | None], None]) -> None:
         deadline = time.monotonic() + seconds
         planned = modules(for_jit=self._bench.route == "jit")
-        tried: deque[Future[tuple[list[Outcome], list[_Suspect]]]] = deque()
-        suspects: deque[_Suspect] = deque()
+        tried, suspects = self._tried, self._suspects
         while tried or suspects or time.monotonic() < deadline:
             unfinished = sum(not future.done() for future in tried)
-            has_room = unfinished <= jobs and len(tried) < _MODULES_AHEAD_FOR_A_JOB * jobs
-            if has_room and time.monotonic() < deadline:
+            if unfinished <= jobs and time.monotonic() < deadline:
                 tried.append(self._pool.submit(self._try, next(planned), deadline))
             elif suspects and suspects[0].examined.done():
                 on_step(self._settle(suspects.popleft()))
-            elif not suspects and tried and tried[0].done():
-                outcomes, failed = tried.popleft().result()
-                self._count(outcomes)
-                suspects += failed
+            elif tried and tried[0].done():
+                self._take_up(tried.popleft().result())
                 on_step(None)
             elif suspects:
                 wait([suspects[0].examined], timeout=_SECONDS_BETWEEN_LOOKS)
             elif tried:
                 wait([tried[0]], timeout=_SECONDS_BETWEEN_LOOKS)
 
-    def _try(self, module: Module, deadline: float) -> tuple[list[Outcome], list[_Suspect]]:
+    def salvage(self) -> None:
+        """After an interruption, takes up whatever the threads had finished."""
+        for tried in filter(_has_result, self._tried):
+            self._take_up(tried.result())
+        for suspect in self._suspects:
+            if _has_result(suspect.examined):
+                self._settle(suspect)
+            else:
+                self.tally.not_examined += 1
+
+    def _take_up(self, tried: _Tried) -> None:
+        self.tally.states += tried.states
+        self.tally.rejections += tried.rejections
+        self._suspects += tried.suspects
+
+    def _try(self, module: Module, deadline: float) -> _Tried:
         bench = self._bench
-        kernels = time.monotonic() < deadline and bench.tool.ask(
+        if time.monotonic() > deadline:
+            return _Tried(Counter(), Counter(), [])
+        kernels = bench.tool.ask(
             "generate",
             list[Kernel],
             language=module.language,
@@ -114,13 +135,13 @@ class Search:
             capability=bench.arch.capability,
             avoid=self.groups.patterns[:],
         )
-        if not kernels:
-            return [], []
-        outcomes = bench.outcomes(kernels, vet=module.may_wait)
+        outcomes = bench.outcomes(kernels, vet=module.may_wait) if kernels else []
         pairs = zip(kernels, outcomes, strict=True)
-        return outcomes, [
-            self._suspect(k) for k, one in pairs if one.fails or one.state == "endless"
-        ]
+        return _Tried(
+            Counter(one.state for one in outcomes),
+            Counter(one.detail for one in outcomes if one.state == "rejected"),
+            [self._suspect(kernel) for kernel, one in pairs if one.fails],
+        )
 
     def _suspect(self, kernel: Kernel) -> _Suspect:
         traits = self._bench.tool.describe(kernel).traits
@@ -134,7 +155,7 @@ class Search:
     ) -> tuple[Specimen, str | None] | None:
         if not (specimen := self._examiner.examine(kernel, is_shrunk=is_shrunk)):
             return None
-        return specimen, self._catalogue.explanation(specimen) if specimen.control else None
+        return specimen, self._catalogue.explanation(specimen)
 
     def _settle(self, suspect: _Suspect) -> Group | None:
         found = suspect.examined.result()
@@ -143,15 +164,9 @@ class Search:
         elif not found:
             self.tally.not_alone += 1
         else:
-            return self._take_up(*found)
+            return self.groups.add(*found)
         return None
 
-    def _take_up(self, specimen: Specimen, known: str | None) -> Group | None:
-        if specimen.control:
-            return self.groups.add(specimen, known)
-        self.groups.add_doubt(specimen)
-        return None
 
-    def _count(self, outcomes: Sequence[Outcome]) -> None:
-        self.tally.states.update(outcome.state for outcome in outcomes)
-        self.tally.rejections.update(one.detail for one in outcomes if one.state == "rejected")
+def _has_result(future: Future[Any]) -> bool:
+    return future.done() and not future.cancelled() and not future.exception()

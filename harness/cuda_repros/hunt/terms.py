@@ -13,98 +13,125 @@ from cuda_repros.source.tokens import without_comments
 Terms = frozenset[str]
 
 _INSTRUCTION = re.compile(
-    r"(?:@!?(?P<guard>[%\w$]+)\s+)?(?<![.\w$%])(?P<opcode>[a-z][\w.:]*)\s+(?P<operands>[^;]*);"
+    r"(?P<label>[$\w]+):\s"
+    r"|(?:@!?(?P<guard>[%\w$]+)\s+)?(?<![.\w$%])(?P<opcode>[a-z][\w.:]*)\s+(?P<operands>[^;]*);"
 )
-_DECLARATION_OR_LABEL = re.compile(
-    r"(?<![\w%])\.(reg|local|shared|pragma|loc)\b[^;\n]*;?|[$\w]+:\s"
-)
+_DECLARATION = re.compile(r"(?<![\w%])\.(reg|local|shared|param|pragma|loc)\b[^;\n]*;?")
+_OPERAND = re.compile(r"\{.*?\}|[^,\s]+", re.DOTALL)
 _REGISTER = re.compile(r"(?<![\w.])[%A-Za-z_][\w$]*")
 _TYPE = re.compile(r"[bsuf]\d+(x2)?|bf16(x2)?|pred|e\dm\dx2")
-_SILENT = {"mov", "cvta", "ld", "st", "bra", "ret", "call"}
-_SYNONYMS = {"setp": "compare", "set": "compare", "selp": "select", "fma": "mad", "mad": "mad"}
-_TELLING = {"sat", "cc", "hi", "wide", "relu", "xorsign", "const", "shared", "local"}
+_MINUS_ZERO = re.compile(r"0[fd]80+|0x(8000){1,2}U?|-32768", re.IGNORECASE)
+
+_UNSEEN = {"mov", "cvta", "ld", "st", "bra", "call"}
+_SYNONYMS = {"setp": "compare", "selp": "select", "fma": "mad", "min": "extreme", "max": "extreme"}
+_TELLING = {"sat", "cc", "hi", "wide", "relu", "xorsign", "NaN", "ftz", "const", "shared", "local"}
 _COMMON = {"add", "sub", "and", "or", "xor", "shl", "shr", "compare", "select", "cvt", "pack"}
+_MARKS = {"loop": 4, "minus-zero": 6}
 
 
 class _Instruction(NamedTuple):
-    words: list[str]
+    stem: str
+    modifiers: list[str]
     written: set[str]
-    read: set[str]
-    sources: str
+    sources: list[str]
+    guard: str
+
+    @property
+    def read(self) -> set[str]:
+        carry = ["carry"] if self.stem in ("addc", "subc", "madc") else []
+        return {*_REGISTER.findall(" ".join([*self.sources, self.guard])), *carry}
+
+    @property
+    def types(self) -> list[str]:
+        return [word for word in self.modifiers if _TYPE.fullmatch(word)]
+
+    @property
+    def is_float(self) -> bool:
+        return any(name.startswith(("f", "bf", "e")) for name in self.types)
+
+    @property
+    def name(self) -> str:
+        """Empty for one that only moves a value."""
+        if self.stem == "mov" and (len(self.written) > 1 or self.sources[0].startswith("{")):
+            return "pack"
+        if self.stem in _UNSEEN:
+            return ""
+        if self.types == ["pred"]:
+            return "logic"
+        name = _SYNONYMS.get(self.stem, self.stem)
+        if name == "sub" and self.sources[0] == "0" and "cc" not in self.modifiers:
+            name = "neg"
+        return f"float-{name}" if self.is_float and name not in ("select", "slct") else name
 
 
 def terms_of_kernels(ptx: str) -> list[Terms]:
-    """Those of a function that a kernel calls are counted as its own."""
-    functions, *kernels = re.split(r"\.entry\b", without_comments(ptx))
-    return [
-        frozenset(term for one in _needed(functions + kernel) for term in _terms_of(one))
-        for kernel in kernels
-    ]
-
-
-def weight(term: str) -> float:
-    """An operation that is in most kernels says little, and its type adds less."""
-    stem, _, detail = term.partition(" ")
-    if detail in _TELLING:
-        return 2
-    return (1 if stem.removeprefix("float-") in _COMMON else 3) * (0.5 if detail else 1)
-
-
-def total(terms: Terms) -> float:
-    return sum(map(weight, terms))
+    kernels = re.split(r"\.entry\b", without_comments(ptx))[1:]
+    return [frozenset(_terms_of(_needed(kernel))) for kernel in kernels]
 
 
 def likeness(first: Terms, second: Terms) -> float:
     """From 0 to 1."""
-    return total(first & second) / (total(first | second) or 1)
+    return sum(map(_weight, first & second)) / (sum(map(_weight, first | second)) or 1)
+
+
+def _weight(term: str) -> float:
+    """An operation that is in most kernels says little, and its details less."""
+    name, _, detail = term.partition(" ")
+    if name in _MARKS or detail in _TELLING:
+        return _MARKS.get(name, 3)
+    plain = 1 if name.removeprefix("float-") in _COMMON else 3
+    return plain / 2 if detail else plain
 
 
 def _instructions(code: str) -> Iterator[_Instruction]:
-    for found in _INSTRUCTION.finditer(_DECLARATION_OR_LABEL.sub(" ", code.partition("{")[2])):
-        words, operands = found["opcode"].split("."), re.sub(r"\[.*?\]", "", found["operands"])
-        target, sources = "", operands
-        if words[0] not in ("st", "bra", "red"):
-            target, sources = re.findall(r"^\s*(\{.*?\}|[^,]*)(.*)", operands, re.DOTALL)[0]
-        written = set(_REGISTER.findall(target))
-        read = {*_REGISTER.findall(sources), found["guard"] or "_"} - {"_"}
-        if ("cc" in words and words[0] != "st") or words[0] in ("addc", "subc", "madc"):
-            written |= {"carry"} if "cc" in words else set()
-            read |= {"carry"} if words[0].endswith("c") else set()
-        if found["guard"]:
-            words.append("guarded")
-        yield _Instruction(words, written, read, sources if "{" not in target else "{")
+    labels = set()
+    for found in _INSTRUCTION.finditer(_DECLARATION.sub(" ", code.partition("{")[2])):
+        if found["label"]:
+            labels.add(found["label"])
+            continue
+        stem, *modifiers = found["opcode"].split(".")
+        operands = _OPERAND.findall(re.sub(r"\[.*?\]", "_", found["operands"])) or ["_"]
+        target, *sources = ["", *operands] if stem in ("st", "bra", "red") else operands
+        if stem == "bra" and sources[0] in labels:
+            modifiers.append("back")
+        written = {*_REGISTER.findall(target), *(["carry"] if "cc" in modifiers else [])}
+        yield _Instruction(stem, modifiers, written, sources or ["_"], found["guard"] or "")
 
 
 def _needed(code: str) -> list[_Instruction]:
-    left, needed = list(_instructions(code)), []
+    instructions = list(_instructions(code))
     wanted: set[str] = set()
-    while more := [
-        one for one in left if not one.written or one.written & wanted or one.words[0] == "atom"
-    ]:
-        needed += more
-        left = [one for one in left if one not in more]
-        wanted = wanted.union(*(one.read for one in more))
-    return needed
+    while True:
+        needed = [one for one in instructions if not one.written or one.written & wanted]
+        if (read := set[str]().union(*(one.read for one in needed)) - {"_"}) == wanted:
+            return needed
+        wanted = read
 
 
-def _terms_of(instruction: _Instruction) -> Iterator[str]:
-    stem, *modifiers = instruction.words
-    types = [word for word in modifiers if _TYPE.fullmatch(word)]
-    if "guarded" in modifiers:
-        yield "select"
-    if stem == "mov" and "{" in instruction.sources:
-        yield "pack"
-    if stem in _SILENT or "pred" in types:
-        yield from (f"memory {word}" for word in modifiers if word in _TELLING)
-        return
-    if stem == "sub" and re.match(r",\s*0\s*,", instruction.sources):
-        stem = "neg"
-    stem = _SYNONYMS.get(stem, stem)
-    if stem == "select":
-        yield stem
-        return
-    if any(name[0] in "fe" or name.startswith("bf") for name in types):
-        stem = f"float-{stem}"
-    yield stem
-    yield from (f"{stem} {word}" for word in modifiers if word in _TELLING)
-    yield from (f"{stem} {re.sub('^[bsu](?=[0-9])', '', name)}" for name in types)
+def _terms_of(instructions: list[_Instruction]) -> Iterator[str]:
+    makers: dict[str, str] = {}  # For a register, the name of an operation, or a constant.
+    for one in instructions:
+        name = one.name
+        fed_by = [makers.get(source, source) for source in one.sources]
+        if one.guard:
+            yield "select" if one.stem in _UNSEEN else f"{name} guarded"
+        if "back" in one.modifiers:
+            yield "loop"
+        yield from (f"{name or 'memory'} {word}" for word in one.modifiers if word in _TELLING)
+        if name:
+            yield from _terms_of_operation(one, fed_by)
+        makers |= dict.fromkeys(one.written, f"={name}" if name else fed_by[0])
+
+
+def _terms_of_operation(one: _Instruction, fed_by: list[str]) -> Iterator[str]:
+    name = one.name
+    yield name
+    for kind in one.types if name != "select" else ():
+        yield f"{name} {'half' if 'f16' in kind else 'real' if kind[0] == 'f' else kind[1:]}"
+    for source in fed_by:
+        if source.startswith("="):
+            yield f"{name} after {source[1:]}"
+        elif _MINUS_ZERO.fullmatch(source) and (one.is_float or source.startswith(("0f", "0d"))):
+            yield "minus-zero"
+        elif source[0] in "-0123456789" and name != "select":
+            yield f"{name} with a constant"

@@ -3,6 +3,7 @@
 import contextlib
 import queue
 import subprocess
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -28,10 +29,11 @@ class Outcome(msgspec.Struct, gc=False):
     detail: str = ""
     got: list[int] = []
     stage: str = ""
+    capped: bool = False  # The compiler ran into a cap on time or memory.
 
     @property
     def fails(self) -> bool:
-        return self.state in ("wrong", "fault", "crash")
+        return self.state in ("wrong", "fault", "endless", "crash")
 
 
 class Description(msgspec.Struct):
@@ -39,6 +41,8 @@ class Description(msgspec.Struct):
     operations: list[str]
     threads: int
     given: list[int]
+    wanted: list[int]
+    is_given_nan: bool
     parameters: list[tuple[int, int]]  # The width and the bits of each.
 
 
@@ -89,6 +93,7 @@ class Tool:
         self._program = program
         self._started: list[_Process] = []
         self._idle: list[_Process] = []
+        self._lock = threading.Lock()
         self._on_gpu: queue.LifoQueue[_Process | None] = queue.LifoQueue()
         for _ in range(_GPU_CONTEXTS):
             self._on_gpu.put(None)
@@ -103,10 +108,8 @@ class Tool:
 
     @contextlib.contextmanager
     def _process(self) -> Iterator[_Process]:
-        try:
-            process = self._idle.pop()
-        except IndexError:
-            process = self._start()
+        with self._lock:
+            process = self._idle.pop() if self._idle else self._start()
         yield process
         self._idle.append(process)  # Not after an error, which may have cut a dialogue short.
 
