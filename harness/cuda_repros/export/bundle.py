@@ -9,7 +9,7 @@ import resource
 import tarfile
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cuda_repros.engine.launch import run_environment
@@ -18,12 +18,23 @@ from cuda_repros.engine.programs import confined
 from cuda_repros.export.bug_report import BugReport
 from cuda_repros.export.host_programs import host_of
 from cuda_repros.export.listings import device_listings
+from cuda_repros.export.ptx_privacy import has_debug_data
 from cuda_repros.export.rendering import render
+from cuda_repros.export.script import (
+    command_for_reader,
+    libraries_of,
+    runnable_files,
+    variables_for,
+)
 from cuda_repros.export.writing import mode_of, write_new
+from cuda_repros.model import flags as nvcc
+from cuda_repros.model.compilers import NVCC
 from cuda_repros.system.files import scratch_folder
 from cuda_repros.system.processes import Finished, run_capped
 from cuda_repros.system.redaction import Redactor, without_owner
 from cuda_repros.toolchain.compiler import Compiler
+from cuda_repros.toolchain.hosts import NO_HOST
+from cuda_repros.toolchain.toolkit import ask
 from cuda_repros.triage.subject import encoded
 
 ARCHIVE = "report.tar.gz"
@@ -39,6 +50,9 @@ class Exported:
     caveats: list[str]
     contradicted: bool  # The check gave the opposite of what the report claims.
     names_left: list[str]  # FILE:LINE, or FILE for its own name.
+    compiler: str
+    variables: dict[str, str]  # With these, run.sh finds that compiler on this machine.
+    unread: list[str]  # Files that were not searched for names.
 
 
 @dataclass
@@ -62,33 +76,41 @@ class _Check:
         return self.shows_bug, self.good_passes, sorted(re.findall(r"\b[^\W\d]+\b", said))
 
 
-def export(given: BugReport, folder: Path) -> Exported:
-    redactor = Redactor(source="\n".join([*given.files.values(), *given.flags]))
+def export(report: BugReport, folder: Path) -> Exported:
+    redactor = Redactor(source="\n".join([*report.files.values(), *report.flags]))
+    given = report.with_paths_apart()
     environment = _environment(given)
+    # Our own `main` is built even so, unless that takes the download of a library.
+    is_worth_building = given.own_main and not libraries_of(given)
+    can_run = is_worth_building or not given.needs_gpu or "GPU" in environment
+    if can_run and given.start:
+        given = _with_needed_input(given, redactor)
     anonymous = given.redacted(redactor.without_names, redactor.without_names)
     bug = given.redacted(redactor.without_names, redactor.without_homes)
-    can_run = bug.own_main or not bug.needs_gpu or "GPU" in environment
-    check = _check(bug) if can_run else _Check()
+    check = _check(bug, given) if can_run else _Check()
     if check.shows_bug and anonymous != bug:
-        retried = _check(anonymous)
+        retried = _check(anonymous, given)
         if retried.symptom(redactor) == check.symptom(redactor):
             bug, check = anonymous, retried
 
-    files = _runnable_files(bug)
-    names_left = _names_left(files, _runnable_files(anonymous), redactor)
+    files = runnable_files(bug)
+    names_left = _names_left(files, runnable_files(anonymous), redactor)
     caveats = [*bug.caveats, *_caveats_of(check, bug, redactor)]
     if check.bad and not check.shows_bug and bug != given.redacted(redactor.without_names, str):
         caveats.append("A home folder in the code or the flags became ~, which may be the cause.")
     actual = check.bad.output if check.bad and check.shows_bug else ""
-    repeats = bool(actual) and _try(files, bug.compiler).status == 1
-    with _folder_with(files) as scratch:
-        listings = device_listings(bug, scratch, redactor)
+    variables = variables_for(given, given.compiler) if can_run else {}
+    repeats = bool(actual) and _try(bug, given.compiler, variables).status == 1
+    with _folder_with(bug) as scratch:
+        listings = device_listings(replace(bug, paths=given.paths), scratch, redactor)
     attached = {n: text for n, text in listings.items() if text.count("\n") > _INLINE_LINES}
     files |= {f"repro.{name.lower()}": text for name, text in attached.items()}
     files["report.md"] = render(
         "report.md",
         bug=bug,
         host=host_of(bug.compiler),
+        command=command_for_reader(bug, bug.flags),
+        control=None if bug.control is None else command_for_reader(bug, bug.control),
         caveats=caveats,
         actual="\n".join(redactor.without_names(actual).splitlines()[:_SHOWN_OUTPUT_LINES]),
         repeats=repeats,
@@ -96,20 +118,31 @@ def export(given: BugReport, folder: Path) -> Exported:
         listings=listings,
         inline_lines=_INLINE_LINES,
     )
-    contents = {name: encoded(text) for name, text in files.items()}
+    contents = {name: encoded(text) for name, text in files.items()} | bug.data
     write_new(folder, contents | {ARCHIVE: _archive(contents)})
     shows, passes = check.shows_bug, check.good_passes
     is_surprise = None not in (shows, bug.should_fail) and shows != bug.should_fail
     return Exported(
-        [*files, ARCHIVE], shows, passes, caveats, is_surprise or passes is False, names_left
+        files=[*contents, ARCHIVE],
+        shows_bug=shows,
+        good_passes=passes,
+        caveats=caveats,
+        contradicted=is_surprise or passes is False,
+        names_left=names_left,
+        compiler=bug.compiler.title,
+        variables=variables | _host_variable(bug.compiler),
+        unread=[*bug.data, *(name for name, text in bug.files.items() if has_debug_data(text))],
     )
 
 
-def _runnable_files(bug: BugReport) -> dict[str, str]:
-    files = bug.files | {"run.sh": render("run.sh", bug=bug, host=host_of(bug.compiler))}
-    if bug.right_output is not None:
-        files["wanted.txt"] = bug.right_output
-    return files
+def _with_needed_input(bug: BugReport, redactor: Redactor) -> BugReport:
+    """A file can be taken for input only because a string in the code spells its name."""
+    data = {name: content for name, content in bug.data.items() if not name.startswith("input/")}
+    bare = replace(bug, data=data, start="", folders=[])
+    without = _check(bare, bare)
+    if not (without.shows_bug and without.good_passes):
+        return bug
+    return bare if without.symptom(redactor) == _check(bug, bug).symptom(redactor) else bug
 
 
 def _names_left(files: dict[str, str], anonymous: dict[str, str], redactor: Redactor) -> list[str]:
@@ -120,25 +153,30 @@ def _names_left(files: dict[str, str], anonymous: dict[str, str], redactor: Reda
     return places
 
 
-def _check(bug: BugReport) -> _Check:
-    files = _runnable_files(bug)
-    check = _Check(bad=_try(files, bug.compiler))
+def _check(bug: BugReport, given: BugReport) -> _Check:
+    """`given` is the same report before it was redacted."""
+    variables = variables_for(given, bug.compiler)
+    check = _Check(bad=_try(bug, bug.compiler, variables))
     if bug.control is not None:
-        check.good = _try(files, bug.compiler, "control")
-    elif bug.good_compiler:
+        check.good = _try(bug, bug.compiler, variables, "control")
+    elif good := bug.good_compiler:
         # The script looks for the bad side's host compiler, which this toolkit may refuse.
-        check.good = _try(files, bug.good_compiler, host=bug.good_compiler.host.path)
+        check.good = _try(bug, good, variables_for(given, good) | _host_variable(good))
     return check
+
+
+def _host_variable(compiler: Compiler) -> dict[str, str]:
+    return {"NVCC_CCBIN": str(compiler.host.path)} if compiler.name == NVCC else {}
 
 
 def _caveats_of(check: _Check, bug: BugReport, redactor: Redactor) -> list[str]:
     caveats = []
     if check.shows_bug is None:
         said = redactor.without_names(check.bad.output) if check.bad else "this machine has no GPU"
-        why = said.strip().rpartition("\n")[2]
+        why = said.strip().rpartition("\n")[2].removeprefix("cannot tell: ")
         caveats.append(f"Not checked here ({why}). Run run.sh before you file this.")
     elif not check.shows_bug:
-        caveats.append(f"The bug did not show here, with nvcc {bug.compiler.toolkit.version}.")
+        caveats.append(f"The bug did not show here, with {bug.compiler.title}.")
     if check.good_passes is False:
         caveats.append("The configuration that should pass failed here too.")
     elif check.good_passes is None and check.shows_bug is not None:
@@ -147,26 +185,26 @@ def _caveats_of(check: _Check, bug: BugReport, redactor: Redactor) -> list[str]:
 
 
 def _try(
-    files: dict[str, str], compiler: Compiler, *arguments: str, host: Path | None = None
+    bug: BugReport, compiler: Compiler, variables: dict[str, str], *arguments: str
 ) -> Finished:
     """As its reader would: the script gets the compilers' places, and must find the flags."""
     own = run_environment()
     env = {name: value for name, value in own.items() if name.startswith("CUDA_VIS")}
-    env["PATH"] = os.pathsep.join([own["PATH"], str(compiler.host.path.parent)])
-    env |= {"NVCC": str(compiler.toolkit.location), "NVCC_CCBIN": str(host or "")}
+    hosts = [] if compiler.host is NO_HOST else [str(compiler.host.path.parent)]
+    env["PATH"] = os.pathsep.join([own["PATH"], *hosts])
     # The CUDA driver reserves far more address space than a compiler may use.
     _, most = resource.getrlimit(resource.RLIMIT_AS)
     command = confined("prlimit", f"--as={most}:", "./run.sh", *arguments)
-    with _folder_with(files) as folder:
-        return run_capped(
-            command, folder, cpu_seconds=3600, env={k: v for k, v in env.items() if v}
-        )
+    with _folder_with(bug) as folder:
+        env["TMPDIR"] = str(folder)
+        return run_capped(command, folder, cpu_seconds=3600, env=env | variables)
 
 
 @contextlib.contextmanager
-def _folder_with(files: dict[str, str]) -> Iterator[Path]:
+def _folder_with(bug: BugReport) -> Iterator[Path]:
+    files = {name: encoded(text) for name, text in runnable_files(bug).items()}
     with scratch_folder() as scratch:
-        write_new(Path(scratch), {name: encoded(text) for name, text in files.items()})
+        write_new(Path(scratch), files | bug.data)
         yield Path(scratch)
 
 
@@ -182,14 +220,26 @@ def _archive(contents: dict[str, bytes]) -> bytes:
 
 
 def _environment(bug: BugReport) -> dict[str, str]:
-    host = bug.compiler.host
-    environment = {
-        "nvcc": bug.compiler.toolkit.version,
-        "Host compiler": f"{host.name.partition('-')[0]} {host.version}",
+    host, environment = bug.compiler.host, {"Compiler": bug.compiler.title}
+    if host is not NO_HOST:
+        environment["Host compiler"] = f"{host.family} {host.version}"
+        environment["Headers of glibc"] = _glibc_of(bug)
+    environment |= {
         "OS": platform.freedesktop_os_release().get("PRETTY_NAME", "Linux"),
         "Kernel": f"{os.uname().release} {os.uname().machine}",
     }
-    if bug.is_program and (machine := probe_machine(harness_program())).gpus:
+    if (bug.is_program or bug.compiles_in_driver) and (
+        machine := probe_machine(harness_program())
+    ).gpus:
         environment["GPU"] = f"{machine.gpus[0].name} ({machine.gpus[0].target})"
         environment["Driver"] = f"{machine.driver.release} (CUDA {machine.driver.cuda})"
     return environment
+
+
+def _glibc_of(bug: BugReport) -> str:
+    folders = nvcc.only(bug.flags_here, ("-isystem", "-I"))
+    macros = ("-xc++", "-E", "-dM", "-include", "features.h", "/dev/null")
+    minor = re.search(
+        r"__GLIBC_MINOR__ (\d+)", ask(bug.compiler.host.path, *folders, *macros).stdout
+    )
+    return f"2.{minor[1]}" if minor else "none"

@@ -6,6 +6,7 @@ from cuda_repros.expect.measurements import Measurements, Point, followed_axis, 
 from cuda_repros.export.bug_report import Recorded
 from cuda_repros.export.recording import Step
 from cuda_repros.lookup.history import History, releases
+from cuda_repros.model.compilers import CLANG, NVCC, family_of
 from cuda_repros.model.conditions import NO_TARGET
 from cuda_repros.model.expectations import Signature
 from cuda_repros.model.versions import format_version, parse_version
@@ -24,6 +25,11 @@ _CLASS_OF = {
 }
 
 
+def title_of(compiler: str) -> str:
+    """What goes before a release."""
+    return f"{compiler} with CUDA" if family_of(compiler) == CLANG else compiler
+
+
 def recorded_failure(
     history: History, measured: Measurements, point: Point, steps: Sequence[Step]
 ) -> Recorded | None:
@@ -35,14 +41,14 @@ def recorded_failure(
 
 
 def _place_of(point: Point, measured: Measurements) -> str:
-    built = f"{point.compiler} {point.toolkit}"
+    built = f"{title_of(point.compiler)} {point.toolkit}"
     if point.interpreted:
         return (
             f"Interpreted, and not measured on a GPU: the {point.arch} machine code from {built} "
             "ran in our interpreter"
         )
     if point.target == NO_TARGET:
-        return f"Measured with {built} and {point.host}"
+        return f"Measured with {built}" + (f" and {point.host}" if point.compiler == NVCC else "")
     drivers = in_order(
         "driver",
         {
@@ -104,15 +110,23 @@ def newest_release_of_repro(history: History, measured: Measurements, point: Poi
     """In the exported setting first, as another shape or route may have fared differently."""
     axis = followed_axis(history.repro.about.stage, point)
     free = {"toolkit": point.toolkit, "driver": point.driver, "tool_version": point.tool_version}
+    if point.compiler != NVCC:  # Its `host` may be the nvcc that wrote its PTX.
+        free["host"] = point.host
     fails: dict[str, bool] = {}
     for other, failed in measured.items():
         if other._replace(**free) == point:
             version = getattr(other, axis)
             fails[version] = failed or fails.get(version, False)
-    name = {"toolkit": point.compiler, "driver": "driver", "tool_version": "the tool's"}[axis]
+    tool = (
+        "The library's version" if history.repro.about.stage == "library" else "The tool's version"
+    )
+    name = {"toolkit": title_of(point.compiler), "driver": "driver", "tool_version": tool}[axis]
     said = newest_release(name, {v: fails[v] for v in in_order(axis, fails)}, axis == "toolkit")
     if point.interpreted:
         said = f"Interpreted: {said}"
+    if history.is_in_clang:
+        sound = [name for name, one in history.compilers.items() if not any(one.values())]
+        said += f" {sound[-1]} does not have it." if sound else ""
     drivers = history.timelines["driver"]
     if axis == "toolkit" and any(drivers.values()):
         said += f" Where the driver has a part: {newest_release('driver', drivers, False)}"

@@ -4,35 +4,28 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-import msgspec
-
 from cuda_repros.engine.plan import REFERENCE_ARCHITECTURE
-from cuda_repros.expect.measurements import Measurements, Point, exact_axes, read_measurements
 from cuda_repros.export.bug_report import BugReport
-from cuda_repros.export.evidence import newest_release_of_repro, recorded_failure
-from cuda_repros.export.program import with_main
+from cuda_repros.export.choice import Wishes, choose
+from cuda_repros.export.evidence import newest_release_of_repro, recorded_failure, title_of
+from cuda_repros.export.program import loader, with_main
 from cuda_repros.export.recording import Step, record
+from cuda_repros.export.symptoms import patterns_of_signatures
 from cuda_repros.lookup.history import History, load_history
-from cuda_repros.model.architectures import parse_architecture
+from cuda_repros.model.architectures import Architecture, parse_architecture
 from cuda_repros.model.catalogue import FOUND_HERE, UNLINKED, Recipe, Repro, load_catalogue
+from cuda_repros.model.compilers import CLANG, family_of
 from cuda_repros.model.flags import with_phase
-from cuda_repros.model.matrix import DEFAULT, FLAG_SETS
-from cuda_repros.model.versions import parse_version
+from cuda_repros.model.matrix import FLAG_SETS
+from cuda_repros.model.ptx import target_of
 from cuda_repros.source.tokens import without_comments
 from cuda_repros.system.errors import UserError, did_you_mean
-from cuda_repros.toolchain.cache import Cache
-from cuda_repros.toolchain.find import find_toolkits, resolve_toolkit
-from cuda_repros.toolchain.pairing import catalogue_compiler
-from cuda_repros.toolchain.toolkit import Toolkit
 from cuda_repros.triage.subject import read_source
 
 _LISTINGS = {"symbols": "nm -C ./*.o", "ptx": "cat repro.ptx"}
-_VERSION_OF = {"toolkit": "nvcc", "driver": "driver", "tool_version": "tool"}
 
 
-def bug_of_repro(
-    name: str, catalogues: Sequence[Path], wishes: Sequence[str], arch: str | None
-) -> BugReport:
+def bug_of_repro(name: str, catalogues: Sequence[Path], wishes: Wishes) -> BugReport:
     """`name` is an id, or id:shape."""
     repro_id, _, shape = name.partition(":")
     repro, *others = load_catalogue(catalogues, [repro_id])
@@ -41,31 +34,19 @@ def bug_of_repro(
     if shape and shape not in repro.shapes:
         raise UserError(f"{repro.id} has no shape '{shape}'{did_you_mean(shape, repro.shapes)}")
     history = load_history(repro)
-    # A block that a person wrote with a range or an open axis names no cell to export.
-    exact = [block for block in history.expectation.measured if exact_axes(block)]
-    expectation = msgspec.structs.replace(history.expectation, measured=exact)
-    measured = {
-        point: failed
-        for point, failed in read_measurements(expectation).items()
-        if point.flags in FLAG_SETS and shape in ("", point.shape) and arch in (None, point.arch)
-    }
-    at_hand = {t.version: t for t in [*map(resolve_toolkit, wishes)] or find_toolkits()}
-    point = _plainest_failure(measured, list(at_hand), list(repro.shapes))
-    shape = point.shape if point else shape or next(iter(repro.shapes))
-    recipe = repro.shapes[shape]
-    toolkit = at_hand.get(point.toolkit if point else "") or _fallback(at_hand, wishes)
+    choice = choose(history, shape, wishes)
+    measured, point, compiler = choice.measured, choice.point, choice.compiler
+    recipe = repro.shapes[choice.shape]
 
-    usual = next(map(parse_architecture, recipe.architectures), REFERENCE_ARCHITECTURE)
-    arch = point.arch if point else arch or str(usual)
+    arch = point.arch if point else wishes.arch or str(_usual_architecture(repro, recipe))
     by_driver = point.route == "jit" if point else "sass" not in recipe.routes
-    arch_flag = f"-arch={arch.replace('sm_', 'compute_') if by_driver else arch}"
+    is_virtual = by_driver and compiler.builds_programs
+    arch_flag = f"-arch={arch.replace('sm_', 'compute_') if is_virtual else arch}"
     swept = FLAG_SETS[point.flags] if point else ()
-    phase = tuple if recipe.traits.runs else with_phase
+    phase = with_phase if compiler.builds_programs and not recipe.traits.runs else tuple
 
     about = repro.about
-    with_toolkit = (
-        point._replace(toolkit=toolkit.version) if point and not point.interpreted else None
-    )
+    build_errors = [one for one in history.expectation.signature if one.check.startswith("build/")]
     bug = BugReport(
         title=about.title,
         stage="driver-jit" if by_driver and about.stage == "ptxas" else about.stage,
@@ -77,30 +58,31 @@ def bug_of_repro(
             "Architectures": _architectures(history),
         },
         link="" if about.source in (FOUND_HERE, UNLINKED) else about.source,
-        versions=_version_table(history),
+        versions=_version_table(history, compiler.name),
         files=_used_files(repro, recipe),
-        inputs=repro.sources,
+        inputs=repro.sources_of(recipe),
         flags=(arch_flag, *phase((*recipe.flags, *swept))),
         control=(arch_flag, *phase(recipe.control_flags())) if recipe.has_control else None,
-        compiler=catalogue_compiler(toolkit, Cache()),
-        should_fail=measured.get(with_toolkit) if with_toolkit else None,
+        compiler=compiler,
+        needs_host=choice.needs_host or family_of(compiler.name) == CLANG,
+        should_fail=choice.should_fail,
         needs_gpu=recipe.needs_gpu,
-        fails_to_build=not repro.test
-        or any(one.check.startswith("build/") for one in history.expectation.signature),
+        fails_to_build=not repro.test or bool(build_errors),
+        symptoms=patterns_of_signatures(build_errors, about.effect),
         compile_seconds=recipe.compile_seconds,
         env=recipe.env,
     )
     if point and point.interpreted:
         bug.caveats.append(
-            f"For {arch} the bug was seen with nvcc {point.toolkit} in an interpreter of the "
-            "machine code, and was not measured on a GPU."
+            f"For {arch} the bug was seen with {point.compiler} {point.toolkit} in an interpreter "
+            "of the machine code, and was not measured on a GPU."
         )
-    elif point and point.toolkit != toolkit.version:
+    elif point and point.toolkit != compiler.toolkit.version:
         bug.caveats.append(
-            f"The bug was measured with nvcc {point.toolkit}, which was not used here."
+            f"The bug was measured with {point.compiler} {point.toolkit}, which was not used here."
         )
-    steps = record(repro, shape)
-    _add_test(bug, recipe, steps)
+    steps = record(repro, choice.shape)
+    _add_test(bug, recipe, steps, by_driver)
     bug.recorded = point and recorded_failure(history, measured, point, steps)
     return bug
 
@@ -108,7 +90,7 @@ def bug_of_repro(
 def _used_files(repro: Repro, recipe: Recipe) -> dict[str, str]:
     """The sources and what they or the flags name. Notes and an editor's files stay at home."""
     others = [path for path in sorted(repro.folder.rglob("*")) if path.is_file()]
-    files = {name: read_source(repro.folder / name) for name in repro.sources}
+    files = {name: read_source(repro.folder / name) for name in repro.sources_of(recipe)}
     texts = [*recipe.flags, *recipe.control, *map(without_comments, files.values())]
     for text in texts:
         for path in others:
@@ -121,27 +103,15 @@ def _used_files(repro: Repro, recipe: Recipe) -> dict[str, str]:
     return files
 
 
-def _plainest_failure(
-    measured: Measurements, at_hand: list[str], shapes: list[str]
-) -> Point | None:
-    def plainness(point: Point) -> tuple[object, ...]:
-        return (
-            not point.interpreted,
-            point.toolkit in at_hand,
-            point.route != "jit",
-            point.arch == point.target,
-            point.flags == DEFAULT,
-            parse_version(point.toolkit),
-            -shapes.index(point.shape),
-            point.arch,
-        )
-
-    failures = [point for point, failed in measured.items() if failed and point.shape in shapes]
-    return max(failures, key=plainness, default=None)
-
-
-def _fallback(at_hand: dict[str, Toolkit], wishes: Sequence[str]) -> Toolkit:
-    return [*at_hand.values()][-1] if wishes else resolve_toolkit(DEFAULT)
+def _usual_architecture(repro: Repro, recipe: Recipe) -> Architecture:
+    if recipe.architectures:
+        return parse_architecture(recipe.architectures[0])
+    own = target_of((repro.folder / "repro.ptx").read_bytes()) if recipe.language == "ptx" else None
+    return (
+        own
+        if own and own.capability >= REFERENCE_ARCHITECTURE.capability
+        else REFERENCE_ARCHITECTURE
+    )
 
 
 def _architectures(history: History) -> str:
@@ -153,15 +123,23 @@ def _architectures(history: History) -> str:
     return " ".join(facts)
 
 
-def _version_table(history: History) -> dict[str, str]:
+def _version_table(history: History, compiler: str) -> dict[str, str]:
+    timelines = {
+        title_of(compiler): history.compilers.get(compiler) or history.toolkits,
+        "driver": history.timelines["driver"],
+        "library" if history.repro.about.stage == "library" else "tool": history.timelines[
+            "tool_version"
+        ],
+        "an affected nvcc with": history.hosts if history.needed_hosts else {},
+    }
     return {
-        f"{_VERSION_OF[axis]} {version}": "fails" if failed else "passes"
-        for axis, timeline in history.timelines.items()
+        f"{name} {version}": "fails" if failed else "passes"
+        for name, timeline in timelines.items()
         for version, failed in timeline.items()
     }
 
 
-def _add_test(bug: BugReport, recipe: Recipe, steps: list[Step]) -> None:
+def _add_test(bug: BugReport, recipe: Recipe, steps: list[Step], by_driver: bool) -> None:
     bug.text_checks = [step for step in steps if step.op == "text"]
     bug.listing = _LISTINGS[recipe.listing] if recipe.listing else ""
     if not recipe.traits.runs:
@@ -177,7 +155,22 @@ def _add_test(bug: BugReport, recipe: Recipe, steps: list[Step]) -> None:
             arguments = ["-batch", "-nx", "-return-child-result", *flags, "--args"]
         bug.tool, bug.run_seconds, steps = (session.tool, *arguments), 120, session.steps
     bug.is_program = bug.own_main = True
+    if not bug.compiler.builds_programs:
+        _add_loader(bug, steps, by_driver)
+        return
+    bug.product = "repro"
     optimised = recipe.traits.needs_runtime and any("-O" in flag for flag in recipe.flags)
     bug.files["repro.cu"] = with_main(
         bug.files["repro.cu"], steps, on_gpu=recipe.needs_gpu, optimised=optimised
     )
+
+
+def _add_loader(bug: BugReport, steps: list[Step], by_driver: bool) -> None:
+    bug.product = module = "repro.cubin"
+    if by_driver:
+        # The loader gives the driver no options, and a control would be one.
+        module, bug.control = "repro.ptx", None
+        if module not in bug.files:
+            bug.product, bug.flags = module, (*bug.flags, "-ptx")
+    bug.loader = "main.cpp"
+    bug.files[bug.loader] = loader(module, steps)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from cuda_repros.export.recording import Argument, Step
+from cuda_repros.export.rendering import render
 from cuda_repros.source.literals import FLOATS, literal
 from cuda_repros.source.program import Array, Main, Names
 from cuda_repros.system.errors import UserError
@@ -31,6 +32,11 @@ def with_main(source: str, steps: Sequence[Step], *, on_gpu: bool, optimised: bo
     statuses = "1 when the bug shows" + (", 2 when the GPU cannot run it" if on_gpu else "")
     main = _Translation(steps, source, on_gpu, optimised).main()
     return f"{source.rstrip()}\n\n// The rest runs the code above. Exit status: {statuses}.\n{main}"
+
+
+def loader(module: str, steps: Sequence[Step]) -> str:
+    """Plain C++, for a compiler that makes only the file `module`."""
+    return render("driver.cpp", module=module) + _ByDriver(steps, "", True, False).main()
 
 
 class _Translation:
@@ -66,11 +72,10 @@ class _Translation:
             case "symbol":
                 values = step.values or []
                 name = self._names.new(f"{step.name}_values")
-                main.send(
-                    self._filled(Array(name, _TYPES[step.type], len(values), step.name), values)
-                )
+                array = Array(name, _TYPES[step.type], len(values), self._symbol(step.name))
+                main.send(self._filled(array, values))
             case "launch":
-                main.launch(step.name, step.grid, step.block, step.shared_bytes, self._given(step))
+                self._launch(step)
                 main.add("status = demo::finish(cudaGetLastError());")
             case "call":
                 self._call(step)
@@ -83,6 +88,12 @@ class _Translation:
                 main.add(f"demo::expect_status({label}, status, {step.want});")
             case "holds":
                 self._holds(step, label)
+
+    def _symbol(self, name: str) -> str:
+        return name
+
+    def _launch(self, step: Step) -> None:
+        self._main.launch(step.name, step.grid, step.block, step.shared_bytes, self._given(step))
 
     def _buffer(self, position: int, step: Step) -> None:
         checks = [one.name for one in self._steps if one.op == "holds" and one.buffer == position]
@@ -146,3 +157,19 @@ class _Translation:
         start = array.name if memory == "host" else array.allocation
         address = f"(char*){start} + {argument.offset}" if argument.offset else start
         return f"demo::Pointer{{{address}}}"  # The test does not know the parameter's type.
+
+
+class _ByDriver(_Translation):
+    """It knows kernels and variables only by name, so each number needs its exact type."""
+
+    def _symbol(self, name: str) -> str:
+        return json.dumps(name)
+
+    def _launch(self, step: Step) -> None:
+        extents = ("{{{}, {}, {}}}".format(*one) for one in (step.grid, step.block))
+        words = (json.dumps(step.name), *extents, str(step.shared_bytes), *self._given(step))
+        self._main.add(f"::launch({', '.join(words)});")
+
+    def _argument(self, argument: Argument) -> str:
+        text = super()._argument(argument)
+        return f"({_TYPES[argument.type]})({text})" if argument.buffer is None else text

@@ -10,23 +10,40 @@ from typing import NamedTuple, get_args
 import tomlkit
 
 from cuda_repros.engine.plan import REFERENCE_ARCHITECTURE
+from cuda_repros.export.entry_point import (
+    FOLDER_VARIABLE,
+    INPUT_HEADER,
+    has_files,
+    input_header,
+    main_as_entry_point,
+)
 from cuda_repros.export.of_file import FailingFile
 from cuda_repros.export.writing import check_destination, write_new
 from cuda_repros.model import flags as nvcc
 from cuda_repros.model.catalogue import FOUND_HERE, NAME, Stage, find_repros
+from cuda_repros.model.compilers import CLANG, NVCC, NVJITLINK, NVRTC, PTXAS, family_of
 from cuda_repros.model.pack import BuildOutcome
 from cuda_repros.source.literals import as_pattern
 from cuda_repros.source.tokens import without_comments
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.files import DATA
-from cuda_repros.triage.findings import Sweep
+from cuda_repros.toolchain import clang
+from cuda_repros.toolchain.compiler import Compiler
+from cuda_repros.triage.findings import JIT, Sweep
 from cuda_repros.triage.subject import Subject, encoded
+from cuda_repros.triage.trial import Trial
 
 PLACEHOLDER = "TODO"
 
-_STAGE_OF = {"host-compiler": "front-end", "driver-jit": "ptxas", "host-linker": "front-end"}
+_STAGE_OF = {
+    **dict.fromkeys(("host-compiler", "host-linker"), "front-end"),
+    **dict.fromkeys((clang.FRONT_END, clang.BACK_END), "clang"),
+    "driver-jit": "ptxas",
+    NVRTC: "nvvm",
+    NVJITLINK: "nvlink",
+}
 _COMPONENT_OF = {"nvlink": "linker", "sanitizer": "tools", "debugger": "tools"}
-_QUOTED = re.compile(r"\"(\\.|[^\"\n])*\"|'(\\.|[^'\n])'")
+_MAIN = re.compile(r"\bmain\s*\(")
 _GIVES_UP = re.compile("internal|(?<!static[ _])assert", re.IGNORECASE)
 _CALL = """\
   const auto out = gpu.{output}<int>(1);
@@ -34,7 +51,23 @@ _CALL = """\
   EXPECT_HOLDS(out, {{42}});
 """
 _KERNEL = "__global__ void add_one(int x, int* out) { *out = x + 1; }\n"
+_PTX = """\
+.version 7.0
+.target sm_70
+.address_size 64
+
+.visible .entry add_one(.param .u32 x, .param .u64 out) {
+  .reg .b32 %value;
+  .reg .b64 %address;
+  ld.param.u32 %value, [x];
+  ld.param.u64 %address, [out];
+  add.s32 %value, %value, 1;
+  st.u32 [%address], %value;
+  ret;
+}
+"""
 _WORKAROUND = ("-DWORKAROUND",)
+_PLAIN_PTXAS = ("-Xptxas", "-O0")
 
 
 class _Template(NamedTuple):
@@ -50,7 +83,7 @@ _TEMPLATES = {
         f'extern "C" {_KERNEL}',
         _CALL.format(output="output", call='launch("add_one", {}'),
         stage="ptxas",
-        control=("-Xptxas", "-O0"),
+        control=_PLAIN_PTXAS,
     ),
     "runtime": _Template(
         f'{_KERNEL}\nextern "C" cudaError_t start(int x, int* out) {{\n'
@@ -79,35 +112,51 @@ class Scaffold:
         if os.path.lexists(expected := self._root / "expected" / f"{name}.toml"):
             raise UserError(f"{expected} is another repro's; move it away or choose another id")
 
-    def from_template(self, kind: str, flags: Sequence[str]) -> Path:
+    def from_template(self, kind: str, flags: Sequence[str], compiler: str = NVCC) -> Path:
+        """For ptxas, the source is PTX."""
         if kind not in _TEMPLATES:
             raise UserError(f"the kind '{kind}' is not one of {', '.join(_TEMPLATES)}")
         nvcc.check_flags(flags)
-        template = _TEMPLATES[kind]
+        if compiler != NVCC and kind in ("runtime", "host"):
+            raise UserError(f"only nvcc builds a `{kind}` repro")
+        template, name = _TEMPLATES[kind], "repro.cu"
+        if compiler == PTXAS:
+            template, name = _Template(_PTX, template.test, PTXAS, _PLAIN_PTXAS), "repro.ptx"
         settings: dict[str, object] = {
-            "stage": template.stage,
+            "stage": CLANG if family_of(compiler) == CLANG else template.stage,
             "effect": "wrong-answer" if template.test else "rejects-valid",
             "kind": kind,
+            "compilers": [] if compiler in (NVCC, PTXAS) else [compiler],
             "flags": list(flags),
             "control": template.control,
         }
-        return self._write(settings, {"repro.cu": template.source}, template.test)
+        return self._write(settings, {name: template.source}, template.test)
 
-    def from_file(self, subject: Subject, toolkits: Sequence[str], arch: str | None) -> Path:
-        failing = FailingFile(subject, toolkits, arch)
-        found, flags, runs = failing.found, failing.flags, failing.build.status == "ok"
-        files = _parts_of(subject, nvcc.inputs_in(flags))
+    def from_file(self, subject: Subject, failing: FailingFile) -> Path:
+        found, flags, build = failing.found, failing.flags, failing.trial.build
+        runs, compiler = build.status == "ok", failing.compiler
+        if found.toolkit == JIT:
+            raise UserError("only the driver's JIT fails on it, which takes a `kernel` repro")
+        if runs and compiler.name != NVCC:
+            raise UserError(f"a repro can run a program of nvcc's, but not of {compiler.name}")
+        suffix = Path(subject.staged_name).suffix
+        files = {f"repro{suffix}": failing.text()} | _parts_of(
+            subject, nvcc.inputs_in(flags), suffix
+        )
         own_flags = nvcc.words_of(o for o in failing.options(flags) if not nvcc.is_input(o))
         in_linking = found.stage in ("nvlink", "host-linker") or nvcc.links_device_code(flags)
         if subject.is_program and in_linking and not runs:
             own_flags += ("-link",)  # A `compile` repro would stop at -c, and pass.
-        stage = _STAGE_OF.get(found.stage, found.stage)
+        stage = _STAGE_OF.get(found.at_fault, found.at_fault)
+        is_usual = compiler.name == (PTXAS if subject.language == "ptx" else NVCC)
         settings: dict[str, object] = {
             "stage": stage if stage in get_args(Stage) else "front-end",
-            "effect": "wrong-answer" if runs else effect_of(failing.build),
-            "kind": _kind_of(subject) if runs else "compile",
+            "effect": "wrong-answer" if runs else effect_of(build),
+            "kind": _kind_of(failing.trial) if runs else "compile",
+            "compilers": [] if is_usual else [compiler.name],
+            "axes": [_axis_of(compiler)] if found.depends_on_host else [],
             "flags": list(nvcc.without(own_flags, nvcc.ARCHITECTURE)),
-            **_control_of(found),
+            **_control_of(found, subject),
         }
         if not runs:
             named = re.findall(
@@ -116,13 +165,22 @@ class Scaffold:
             architectures = sorted({f"sm_{name}" for name in named})
             if architectures != [str(REFERENCE_ARCHITECTURE)]:
                 settings["architectures"] = architectures
-            return self._write(settings, {"repro.cu": subject.flattened.text} | files, "")
+            return self._write(settings, files, "")
         body = '  EXPECT_STATUS("exit status", gpu.try_call("run_program"), 0);\n'
         if found.right_output is not None:
             quoted = json.dumps(f"^{as_pattern(found.right_output)}$", ensure_ascii=False)
             body += f'  EXPECT_MATCH("output", gpu.printed(), {quoted});\n'
-        source = _main_as_entry_point(subject.flattened.text)
-        return self._write(settings | {"isolated": True}, {"repro.cu": source} | files, body)
+        invocation = subject.invocation.portable()
+        with_main = next(
+            (name for name, text in files.items() if _MAIN.search(without_comments(text))),
+            "repro.cu",
+        )
+        files[with_main] = main_as_entry_point(files[with_main], invocation)
+        settings["isolated"] = True
+        if has_files(invocation):
+            files[INPUT_HEADER] = input_header(invocation)
+            settings["env"] = {FOLDER_VARIABLE: "{scratch}"}
+        return self._write(settings, files, body)
 
     def _write(self, settings: dict[str, object], files: dict[str, str], body: str) -> Path:
         stage = str(settings["stage"])
@@ -139,10 +197,10 @@ class Scaffold:
         return folder
 
 
-def _parts_of(subject: Subject, paths: Sequence[str]) -> dict[str, str]:
+def _parts_of(subject: Subject, paths: Sequence[str], suffix: str) -> dict[str, str]:
     parts: dict[str, str] = {}
     for number, path in enumerate(paths, start=1):
-        name = f"{Path(path).stem}_part.cu"
+        name = f"{Path(path).stem}_part{suffix}"
         parts[f"{number}_{name}" if name in parts else name] = subject.further_source(path)
     return parts
 
@@ -153,40 +211,16 @@ def effect_of(build: BuildOutcome) -> str:
     return "crash" if build.signal or _GIVES_UP.search(build.summary) else "rejects-valid"
 
 
-def _kind_of(subject: Subject) -> str:
-    uses_gpu = re.search(
-        r"<<<|\bcuda[A-Z]|\b(cub|thrust)::", without_comments(subject.flattened.text)
-    )
-    return "runtime" if uses_gpu else "host"
+def _kind_of(trial: Trial) -> str:
+    return "host" if trial.execution and trial.execution.driver == "unused" else "runtime"
 
 
-def _control_of(found: Sweep) -> dict[str, object]:
+def _axis_of(compiler: Compiler) -> str:
+    return "glibc" if compiler.host.glibc else "host"
+
+
+def _control_of(found: Sweep, subject: Subject) -> dict[str, object]:
     for control in found.avoided_by:
         if not nvcc.only(control.add, nvcc.ARCHITECTURE):
             return {"control": list(control.add), "control_drops": list(control.drop)}
-    return {"control": _WORKAROUND}
-
-
-def _main_as_entry_point(source: str) -> str:
-    """Only `main` may end without a return, so the renamed function gets one."""
-    code = _QUOTED.sub(lambda quoted: " " * len(quoted[0]), without_comments(source))
-    head = re.search(r"\bmain(\s*\(([^)]*)\)[^{;]*)\{", code)
-    end = head and _closing_brace(code, head.end())
-    if not head or not end:
-        raise UserError('cannot find where `main` ends; make it an extern "C" function by hand')
-    call = "  return program();\n"
-    if "," in head[2]:
-        char = "const char" if re.search(r"const\s+char|char\s+const", head[2]) else "char"
-        call = f'  {char} name[] = "repro", *arguments[] = {{name, nullptr}};\n'
-        call += "  return program(1, arguments);\n"
-    renamed = f"{source[: head.start()]}program{source[head.start(1) : end]}"
-    return f'{renamed}  return 0;\n{source[end:]}\nextern "C" int run_program() {{\n{call}}}\n'
-
-
-def _closing_brace(code: str, inside: int) -> int | None:
-    depth = 1
-    for brace in re.compile("[{}]").finditer(code, inside):
-        depth += 1 if brace[0] == "{" else -1
-        if depth == 0:
-            return brace.start()
-    return None
+    return {"control": _PLAIN_PTXAS if subject.language == "ptx" else _WORKAROUND}

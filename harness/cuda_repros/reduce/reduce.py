@@ -13,7 +13,6 @@ from typing import Literal
 
 import msgspec
 
-from cuda_repros.engine.native import harness_program, probe_machine
 from cuda_repros.engine.programs import can_confine
 from cuda_repros.reduce.build_oracle import BuildOracle
 from cuda_repros.reduce.extraction.extract import NotExtractedError, extract
@@ -23,7 +22,7 @@ from cuda_repros.reduce.passes import Passes
 from cuda_repros.reduce.ptx.schedule import PtxSchedule
 from cuda_repros.reduce.ptx.statements import laid_out
 from cuda_repros.reduce.replays.cells import Cells
-from cuda_repros.reduce.replays.interpreting import InterpretedBench
+from cuda_repros.reduce.replays.interpreting import InterpretedBench, must_be_interpreted
 from cuda_repros.reduce.replays.oracle import NoCellError, ReplayOracle
 from cuda_repros.reduce.replays.reading import read_replay
 from cuda_repros.reduce.replays.replaying import Replaying
@@ -263,7 +262,7 @@ class Reducer:
         request, subject = self._request, self._subject
         settings = (request.arch, request.timeout, self._jobs)
         latest = self._output.earlier or subject.text
-        interprets = bool(read_replay(latest)) and not probe_machine(harness_program()).gpus
+        interprets = must_be_interpreted(latest)
         if interprets:
             subject = subject.with_text(latest)
             _say(_INTERPRETED)

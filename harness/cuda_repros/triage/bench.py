@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeVar
 
 from cuda_repros.model.architectures import Architecture
 from cuda_repros.model.compilers import PTXAS
+from cuda_repros.model.control import Control
 from cuda_repros.model.matrix import DEFAULT
 from cuda_repros.model.pack import Cell
 from cuda_repros.model.results import Execution
@@ -59,6 +60,7 @@ class Bench(abc.ABC):
     versions: list[str]  # Oldest first.
     target: Architecture | None
     jobs: int | None = None
+    named_controls: Sequence[Control] = ()  # The user's, which are tried first.
     is_named = False  # The user chose the toolkits, so each owes an answer.
     has_jit = False  # Then JIT serves as a version too.
     notes: Sequence[str] = ()

@@ -137,7 +137,7 @@ class Diagnosis:
 
     def _avoided_by(self, needed: Sequence[str]) -> list[Control]:
         drops = [Control(drop=o) for o in controls.droppable(needed) if not nvcc.names_path(o)]
-        asked = list(dict.fromkeys([*drops, *self._changes]))
+        asked = list(dict.fromkeys([*self._bench.named_controls, *drops, *self._changes]))
         trials = self._tried(control.applied_to(self._flags) for control in asked)
         return [c for c, trial in zip(asked, trials, strict=True) if self._is_right(trial)]
 

@@ -88,7 +88,7 @@ class Subject:
     @functools.cached_property
     def code(self) -> str:
         """Of all its sources and their local headers, without comments."""
-        further = (path for path in nvcc.inputs_in(self.flags) if not _is_binary(path))
+        further = (path for path in nvcc.inputs_in(self.flags) if not is_binary(path))
         texts = (self.flattened.text, *map(self.further_source, further))
         return "".join(map(without_comments, texts))
 
@@ -142,7 +142,7 @@ def load_subject(
     for option in map(_as_each_toolkits_own, nvcc.options_in(nvcc.with_paths(flags, _absolute))):
         if nvcc.is_input(option) and not Path(option[0]).is_file():
             raise UserError(f"'{option[0]}' among the flags is neither a flag nor a file")
-        if nvcc.is_input(option) and not _is_binary(option[0]):
+        if nvcc.is_input(option) and not is_binary(option[0]):
             read_source(Path(option[0]))  # nvcc would spend a minute on a program's file.
         repeats_file = nvcc.is_input(option) and Path(option[0]).samefile(path)
         if not repeats_file and not points_into_a_toolkit(option):
@@ -176,14 +176,14 @@ def _ptx_compiler(path: Path, flags: Sequence[str], wish: str | None) -> str:
     return PTXAS
 
 
-def _is_binary(path: str) -> bool:
+def is_binary(path: str) -> bool:
     return bool(re.search(r"\.(o|obj|a|so|so\.[\d.]+|cubin|fatbin|ltoir)$", path))
 
 
 def _links_a_main(flags: Sequence[str]) -> bool:
     """From an object, or from a library such as gtest_main."""
     named = any(re.search(r"^-l ?\w+main", " ".join(o), re.I) for o in nvcc.options_in(flags))
-    return named or any(map(_defines_main, filter(_is_binary, nvcc.inputs_in(flags))))
+    return named or any(map(_defines_main, filter(is_binary, nvcc.inputs_in(flags))))
 
 
 @functools.cache

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from cuda_repros.export.choice import Wishes
 from cuda_repros.export.of_repro import bug_of_repro
 from cuda_repros.source.literals import literal
 from cuda_repros.system.files import cache_folder
@@ -203,10 +204,10 @@ def test_an_export_says_what_was_only_interpreted(tmp_path):
     results(with_controls(cells), tmp_path / "run.jsonl")
     assert invoke("expect", tmp_path / "run.jsonl", "--yes", "--catalogue", tmp_path).exit_code == 0
 
-    measured = bug_of_repro("bug", [tmp_path], [GOOD, BAD], None)
+    measured = bug_of_repro("bug", [tmp_path], Wishes([GOOD, BAD], None))
     assert (measured.flags, measured.should_fail, measured.caveats) == (("-arch=sm_90",), True, [])
     assert measured.versions == {f"nvcc {GOOD}": "fails"}
     assert f"sm_120 (interpreted): fails with {BAD}." in measured.facts["Architectures"]
-    interpreted = bug_of_repro("bug", [tmp_path], [GOOD, BAD], "sm_120")
+    interpreted = bug_of_repro("bug", [tmp_path], Wishes([GOOD, BAD], "sm_120"))
     assert (interpreted.compiler.toolkit.version, interpreted.should_fail) == (BAD, None)
     assert "not measured on a GPU" in interpreted.caveats[0]

@@ -10,7 +10,12 @@ from cuda_repros.system.errors import UserError
 from cuda_repros.toolchain.compiler import Compiler
 from cuda_repros.triage.bench import Configuration, LiveBench
 from cuda_repros.triage.subject import Subject
+from cuda_repros.triage.targets import this_machine
 from cuda_repros.triage.trial import Trial, unbuilt
+
+
+def must_be_interpreted(text: str) -> bool:
+    return bool(read_replay(text)) and not this_machine().gpus
 
 
 def interpreted_trial(subject: Subject, compiler: Compiler, seconds: float) -> Trial:
@@ -38,3 +43,7 @@ class InterpretedBench(LiveBench):
     def repeats(self, configuration: Configuration) -> list[Execution]:
         """The interpreter always does the same."""
         return list(filter(None, [self.trial(configuration).execution]))
+
+    def sanitize(self, configuration: Configuration) -> str:
+        """It has refused whatever a sanitizer would find."""
+        return ""
