@@ -34,7 +34,11 @@ _STAGES = (
     (r"linker command failed", "host-linker"),
     (r"error in backend|^\d+\.\s+(Running pass|Optimizer|Code generation)|LLVM ERROR", BACK_END),
 )
-_BY_FIRST_ERROR = ((r"fatal error: '.*' file not found", "preprocessor"),)
+_BY_FIRST_ERROR = (
+    # A header that clang itself asks for is none that the user has forgotten.
+    (r"/__clang_cuda_\w+\.h:[\d:]+ fatal error", FRONT_END),
+    (r"fatal error: '.*' file not found", "preprocessor"),
+)
 _FIRST_WITH_NEW_DRIVER = 19
 _SIGNALS = {signal.strsignal(number): number for number in signal.Signals}
 
@@ -145,7 +149,8 @@ class Clang(Translating):
         elif finished.status and counted:
             finished = with_fields(finished, status=int(counted[1]))
         outcome = reread(read_outcome(finished, folder, FRONT_END), _STAGES, said)
-        return reread(outcome, _BY_FIRST_ERROR, outcome.summary)
+        first_error = re.search(r"^.*\berror: .*", said, re.M)
+        return reread(outcome, _BY_FIRST_ERROR, first_error[0] if first_error else "")
 
     def batch_of(self, order: Order) -> tuple[str, str, tuple[str, ...]]:
         return order.sources.key, order.arch, nvcc.without(order.flags, nvcc.PTXAS_OPTION)

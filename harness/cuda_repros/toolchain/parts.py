@@ -59,8 +59,13 @@ class Part(Release):
 def installed_parts(name: str) -> list[Part]:
     wheel = KINDS[name].wheel
     folders = in_cache(f"environments/{wheel}-[0-9]*") + in_cache(f"environments/{wheel}-cu[0-9]*")
-    found = ((_file_in(_inside(folder), name), folder.name) for folder in folders)
-    return [Part.at(path, entry.rpartition("-")[2]) for path, entry in found if path]
+    return [part for folder in folders if (part := _installed_in(folder, name))]
+
+
+@functools.cache
+def _installed_in(folder: Path, name: str) -> Part | None:
+    path = _file_in(_inside(folder), name)
+    return Part.at(path, folder.name.rpartition("-")[2]) if path else None
 
 
 def part_of(toolkit: Toolkit, name: str) -> Part | None:

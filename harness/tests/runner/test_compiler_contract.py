@@ -44,6 +44,7 @@ def test_a_script_builds_what_run_does(tmp_path, name):
             [],
             ("failed", "nvjitlink", 0),
         ),
+        ("clang-23", '#include "absent.h"\n', [], ("failed", "preprocessor", 0)),
         ("clang-23", SCALED, [], ("failed", "clang-front-end", 0)),
         ("clang-23", '__global__ void k() { asm("nonsense;"); }', [], ("failed", "ptxas", 0)),
         ("clang-23", SCALED, ["--no-such-flag"], ("error", "", 0)),
