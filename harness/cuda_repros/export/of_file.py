@@ -59,10 +59,21 @@ class FailingFile:
         self._subject, self._bench, self.found = subject, bench, found
         self.version = found.toolkit or unrun[-1]
         self.compiler = bench.compiler(self.version)
-        self.flags = found.fewest_flags if found.toolkit else found.flags
+        self.flags = self._fewest_flags() if found.toolkit else found.flags
         self.trial = bench.trial(Configuration(self.version, found.flags))
         if hint := found.toolkit and misuse_of_compiler(subject, self.trial):
             raise UserError(f"this is no bug of {self.compiler.title}: {found.signature}\n{hint}")
+
+    def _fewest_flags(self) -> tuple[str, ...]:
+        """Without its -std or a -D, code can draw the same error by being invalid."""
+        found = self.found
+        standard = nvcc.only(found.flags, nvcc.STANDARD)
+        fewest = (*nvcc.without(found.fewest_flags, nvcc.STANDARD), *standard)
+        plain, good = nvcc.without(fewest, nvcc.HOST_COMPILER), self.good_compiler()
+        if not good or sorted(plain) == sorted(found.flags):
+            return fewest
+        builds = build_only(self._bench.subject.with_flags(plain), good).outcome == "pass"
+        return fewest if builds else found.flags
 
     @property
     def doubts(self) -> list[str]:
@@ -182,10 +193,9 @@ def _symptoms(failing: FailingFile) -> list[str]:
         return []
     if build.signal:
         return [CRASH]
-    # A message's wording changes between releases and hosts.
-    rows = (*failing.rows, *failing.found.hosts)
+    # A message's wording changes between releases.
     return patterns_of(
-        row.signature for row in rows if row.outcome == "fail" and row.stage == build.stage
+        row.signature for row in failing.rows if row.outcome == "fail" and row.stage == build.stage
     )
 
 

@@ -106,6 +106,14 @@ def test_a_missing_folder_or_library_is_no_pass(tmp_path):
         assert clean_run(out, **variables) == (2, lacking)
 
 
+def test_a_flag_that_makes_the_code_valid_stays(tmp_path):
+    source = "static_assert(__CUDACC_VER_MAJOR__ < 13 && VALID);\n"
+    (tmp_path / "a.cu").write_text(f"#ifndef VALID\n#define VALID 0\n#endif\n{source}")
+    options = ("--toolkit", OLD, "--toolkit", NEW, "--", "-DVALID=1", "-ptx")
+    assert export(tmp_path / "a.cu", *options, folder=tmp_path / "out")["shows_bug"]
+    assert clean_run(tmp_path / "out", NVCC=resolve_toolkit(OLD).nvcc)[0] == 0
+
+
 @pytest.fixture
 def with_input(tmp_path):
     (tmp_path / "a.cu").write_text(WITH_INPUT)
