@@ -31,7 +31,7 @@ _EVERYDAY = re.compile(
     r"|invalid use of|not expanded"
 )
 _SEVERITY = re.compile(r"^(?:\w+ )?(?:fatal error|error|fatal|Error)(?: #[\w-]+)? ?: ")
-_AFTERTHOUGHT = re.compile(r"; did you mean .*|\s*\[-[Wf][\w=+-]+\]$")
+_AFTERTHOUGHT = re.compile(r"; did you mean .*|\s*\[-[Wf][\w=+-]+\]$| \(declared at [^)]*\)?$")
 # Releases and reports write the heading in many ways, and it says nothing of the cause.
 _INTERNAL_ERROR = re.compile(r"^Internal Compiler Error \(codegen\): '(.*)'$", re.IGNORECASE)
 _QUOTED = re.compile(r"((?<!\w)'[^']*(?:'|$))")  # A long signature is cut short.
@@ -81,7 +81,7 @@ class Message(msgspec.Struct, frozen=True, array_like=True):
 
 
 def wording(line: str) -> str:
-    """With one kind of quotes, and without the severity and the compiler's suggestions."""
+    """With one kind of quotes, and without the severity and the compiler's afterthoughts."""
     return _AFTERTHOUGHT.sub("", _SEVERITY.sub("", " ".join(line.replace('"', "'").split())))
 
 

@@ -104,15 +104,22 @@ def _is_same_code(message: Message, said: str, echo: str) -> bool:
     return outline(echo).endswith(message.lines)  # A line's number or a CI's prefix may come first.
 
 
+def _is_telling(fragment: str, message: Message) -> bool:
+    """Of an everyday message, it must hold a name that the toolchain gave, not the repro."""
+    if "__" in fragment or not message.is_everyday:
+        return True
+    names = re.findall(r"'(\w+)'", fragment)
+    return any(rf"\b{name}\b" in message.parts for name in names)
+
+
 def _holding(fragment: str, entries: Sequence[Entry]) -> list[Match]:
     """For a few words of a message, typed by hand."""
     if len(fragment) > 300 or not _TELLING_FRAGMENT.search(words := masked(wording(fragment))):
         return []
-    generated = "__" in words
     found = {
         entry.id: Match(entry, fragment.strip(), message, same_code=False)
         for entry in entries
         for message in entry.messages
-        if words.lower() in message.text.lower() and (generated or not message.is_everyday)
+        if words.lower() in message.text.lower() and _is_telling(words, message)
     }
     return list(found.values())

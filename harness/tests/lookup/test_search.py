@@ -160,6 +160,17 @@ def test_what_is_no_log_is_not_called_free_of_bugs(given, error):
     assert error in str(invoke("search", input=given).exception)
 
 
+def test_a_library_s_name_tells_with_or_without_the_rest_of_the_message(tmp_path):
+    clash = 'exception specification is incompatible with that of previous function "{}"'
+    got = f"error: {clash.format('tanpi')} (declared at line 26 of math_functions.h)"
+    known = f"[[signature]]\ncheck = 'build/front-end'\ngot = '{got}'\n"
+    write_repro(tmp_path, "mine", "", expected=known)
+    entries = load_entries([tmp_path], ["mine"])
+    texts = [f"a.h(7): {got.replace('26', '5')}", clash.format("tanpi"), clash.format("tanpi")[27:]]
+    assert all(matches_in(Log(text), entries) for text in texts)
+    assert not any(matches_in(Log(text), entries) for text in (clash.format("f"), clash[:40]))
+
+
 def test_noise_neither_hides_a_message_nor_makes_one(found):
     chance = random.Random(14)
     pieces = [
