@@ -5,12 +5,15 @@ import re
 import signal
 
 from cuda_repros.model.compilers import NVCC
+from cuda_repros.reduce.clues import INCLUDE
+from cuda_repros.reduce.digest import Digest
 from cuda_repros.reduce.search import Oracle
 from cuda_repros.reduce.shortcuts import Builder, LeanRuntime, shortcuts_for
 from cuda_repros.reduce.sides import Side, Sides
 from cuda_repros.reduce.warnings import strict_flags
 from cuda_repros.system.processes import in_parallel
 from cuda_repros.toolchain import clang
+from cuda_repros.toolchain.diagnostics import KEPT_OUTPUT
 from cuda_repros.triage.plain_cxx import objections
 from cuda_repros.triage.trial import COMPILE_SECONDS, SOURCE, Trial, build_only, gist
 
@@ -27,6 +30,8 @@ class BuildOracle(Oracle):
         self._bad, self._good, self._jobs = sides.bad, sides.good, jobs
         failure = sides.bad.trial
         self._errors = _errors(failure)
+        # Of a flood of errors only the first are kept, so none can be called new until it ebbs.
+        self._floods = len(self._errors) > 1 and _is_cut_short(failure)
         # Every candidate that keeps a hang has to run out of time, so that time is cut short.
         patience = 10 + 5 * (sides.good.trial.cpu_seconds if sides.good else 0)
         hangs = failure.build.signal == signal.SIGXCPU
@@ -34,6 +39,8 @@ class BuildOracle(Oracle):
         self._build = functools.lru_cache(self._build_afresh)
         self._shortcut, self._strict = self._cheapest_way(text)
         self._lean = LeanRuntime(sides.bad.compiler, runs=False)
+        in_device_code = sides.bad.compiler.name == NVCC and failure.stage in ("nvvm", "ptxas")
+        self._digest = Digest(sides.bad) if in_device_code else None
         # What gets past the front end is valid, so only its errors need a witness every time.
         self._doubtful = failure.stage in ("preprocessor", "front-end", clang.FRONT_END)
         self._asks_host = (
@@ -44,7 +51,7 @@ class BuildOracle(Oracle):
 
     def _cheapest_way(self, text: str) -> tuple[Builder, tuple[str, ...]]:
         compiler = self._bad.compiler
-        for shortcut in (*shortcuts_for(compiler, self._bad.trial.stage), build_only):
+        for shortcut in (*shortcuts_for(self._bad.subject, self._bad.trial.stage), build_only):
             build = functools.partial(self._build, shortcut, self._bad, text)
             strict = strict_flags(compiler, build, self._fails_alike)
             if self._fails_alike(build(strict)):
@@ -52,11 +59,18 @@ class BuildOracle(Oracle):
         return shortcut, strict
 
     def quick(self, text: str) -> bool:
-        holds, self._said[hash(text)] = self._attempt(text, self._lean.flags)
+        digested = self._digest.applied_to(text) if self._digest else None
+        holds, self._said[hash(text)] = self._attempt(*digested or (text, self._lean.flags))
         return holds
 
     def speed_up(self, text: str) -> None:
-        self._lean.improve(text, functools.partial(self._attempt, text))
+        if self._floods:
+            trial = self._build(self._shortcut, self._bad, text, (*self._lean.flags, *self._strict))
+            self._errors, self._floods = self._errors | _errors(trial), _is_cut_short(trial)
+        if not (self._digest and self._digest.applied_to(text)):
+            self._lean.improve(text, functools.partial(self._attempt, text))
+        if self._digest and (INCLUDE.search(text) or not self._lean.is_leanest):
+            self._digest.improve(text, lambda *digested: self._attempt(*digested)[0])
 
     def thorough(self, text: str) -> bool:
         checks = in_parallel(lambda check: check(text), (self._fails, self._is_valid), self._jobs)
@@ -83,10 +97,16 @@ class BuildOracle(Oracle):
         return holds, trial.output.replace(str(self._bad.subject.path), SOURCE)
 
     def _fails_alike(self, trial: Trial) -> bool:
-        return trial.fails_like(self._bad.trial) and _errors(trial) <= self._errors
+        return trial.fails_like(self._bad.trial) and (
+            self._floods or _errors(trial) <= self._errors
+        )
 
     def _build_afresh(self, build: Builder, side: Side, text: str, flags: tuple[str, ...]) -> Trial:
         return build(side.holding(text, *flags), side.compiler, self._cpu_seconds)
+
+
+def _is_cut_short(trial: Trial) -> bool:
+    return len(trial.output) >= KEPT_OUTPUT
 
 
 def _errors(trial: Trial) -> set[str]:

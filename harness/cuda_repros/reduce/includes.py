@@ -1,9 +1,21 @@
 """Drops each #include as soon as it can, since headers are most of a test's time."""
 
+import re
+
 from cuda_repros.reduce.clues import INCLUDE, Obstacle
 from cuda_repros.reduce.draft import deletion
 from cuda_repros.reduce.outline import Outline
 from cuda_repros.reduce.search import Search
+
+# These add little to cuda_runtime.h, and device code seldom needs another.
+_CHEAP = re.compile(
+    r"[<\"](c?(std(int|io|def|lib|bool|arg)|assert|float|math|limits|inttypes)(\.h)?|cstring"
+    r"|string\.h|type_traits|utility|cuda_(runtime(_api)?|b?fp?\d+)\.h|cuda\.h)[>\"]"
+)
+
+
+def without_costly_includes(text: str) -> str:
+    return INCLUDE.sub(lambda line: line[0] if _CHEAP.search(line[0]) else "", text)
 
 
 class Includes:
@@ -30,8 +42,10 @@ class Includes:
                 needed = (namesakes or lines)[0]
                 self._obstacles[needed] = obstacle
                 groups.append([line for line in lines if line != needed])
+            elif 0 < len(cheap := list(filter(_CHEAP.search, lines))) < len(lines):
+                groups += (cheap, [line for line in lines if line not in cheap])
             else:
-                groups += (lines[len(lines) // 2 :], lines[: len(lines) // 2])
+                groups += (lines[: len(lines) // 2], lines[len(lines) // 2 :])
 
     def _open_ones(self) -> list[str]:
         text = self._search.text

@@ -8,20 +8,20 @@ import re
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Literal
 
+from cuda_repros.reduce.declarators import Place, declared_among
 from cuda_repros.reduce.draft import Edit, replacement
 from cuda_repros.source.tokens import tokenize, words_in
-
-Place = Literal["file", "class", "block"]
 
 CONTROL = frozenset(["if", "for", "while", "do", "switch", "try"])
 CONDITIONAL = re.compile(r"#\s*(if|el|endif)")
 _CLOSER = {"(": ")", "[": "]", "{": "}"}
 _RECORD = ("struct", "class", "union", "enum")
-_NOT_A_TYPE = CONTROL | {"return", "delete", "throw", "goto", "else", "asm", "using", "co_return"}
 _ATTRIBUTE = re.compile(r"__\w+__|__declspec|alignas|decltype|explicit|noexcept|requires")
-_ENDS_DECLARATOR = frozenset("=;,[({:")
+_DECORATION = re.compile(r"__(?!asm|typeof|volatile)\w+__|__declspec|alignas|__restrict")
+_SPACES = ("__host__", "__device__", "__restrict__")  # Parentheses after these are not theirs.
+_STARTS_DECORATION = re.compile(rf"{_DECORATION.pattern}|inline|static|extern|\[\[|")
+_MACRO = re.compile(r"#\s*define\s+(?P<name>\w+)(\([^)]*\))?[\s\\]*(?P<first>\[\[|\w+|\S?)")
 _NEVER_IN_ANGLES = frozenset([";", "{", "}", ")", "]", "||", "?", "<<<"])
 _DEEPEST = 100
 
@@ -50,6 +50,7 @@ class Outline:
         self.words = [token.text for token in self.tokens]
         self.partner = self._match_brackets()
         self.everything = range(len(self.words))
+        self._decorating_macros: set[str] = set()
         self.units = self._units_in(self.everything, "file", 0)
         declarations = {at for unit in self.walk() for at in unit.declared}
         self._uses: dict[str, list[int]] = defaultdict(list)
@@ -195,14 +196,15 @@ class Outline:
         linkage = words[0] == "extern" and words[2:3] == ["{"] and words[1][0] == '"'
         unit.is_namespace = brace is not None and (linkage or "namespace" in words[:2])
         keywords = self._record_keyword(range(level[0], brace or level[-1]))
-        if re.match(r"#\s*define\s+\w", words[0]):
+        if macro := _MACRO.match(words[0]):
             unit.declared = level
-        elif keywords and (brace or level[-3:-2] == keywords[-1:]):
-            unit.declared = self._record_names(keywords, brace)
-        elif words[0] == "using" and words[2:3] == ["="]:
-            unit.declared = [level[1]]
-        elif not unit.is_namespace:
-            unit.declared = self._declarators(level)
+            first = macro["first"]
+            if first in self._decorating_macros or _STARTS_DECORATION.fullmatch(first):
+                self._decorating_macros.add(macro["name"])
+        elif not unit.is_namespace and words[0] not in CONTROL:
+            head = list(self._head(unit.span))
+            names = declared_among([self.tokens[at] for at in head], unit.place)
+            unit.declared = [head[number] for number in names]
         place: Place = "file" if unit.is_namespace else "class" if keywords else "block"
         at = unit.span.start
         while at < unit.span.stop:
@@ -227,35 +229,23 @@ class Outline:
             self.words[at] for at in self.level(inside)
         ])  # fmt: skip
 
-    def _record_names(self, keywords: list[int], brace: int | None) -> list[int]:
-        after = self.level(range(keywords[-1] + 1, brace or len(self.words)))
-        name = next(
-            (at for at in after if not re.match(r"[(\[]|alignas|__\w+__$", self.words[at])), 0
-        )
-        names = [name] if name and self.words[name].isidentifier() else []
-        if brace in self.partner and [self.words[at] for at in keywords] == ["enum"]:
-            names += (item[0] for item in self.split(self.inside(brace)))
-        return names
-
-    def _declarators(self, level: list[int]) -> list[int]:
-        names: list[int] = []
-        has_type = False
-        for at in level:
-            word, before = self.words[at], self.word(at - 1)
-            named = word.isidentifier() and not _ATTRIBUTE.fullmatch(word)
-            ends = named and self.word(at + 1) in _ENDS_DECLARATOR
-            if names:
-                if ends and before == "," and self.word(names[0] + 1) != "(":
-                    names.append(at)
-            elif word in _NOT_A_TYPE or word == "operator" or (ends and not has_type):
-                return []
-            elif ends:
-                names.append(at)
-            elif not word.isidentifier() and word not in ("::", "*", "&", "&&", "<", "(", '"C"'):
-                return []
-            elif named and word != "template" and self.word(self.after_arguments(at)) != "::":
-                has_type = True
-        return names
+    def _head(self, span: range) -> Iterator[int]:
+        """Without directives, attributes, and what braces hold, unless that is enumerators."""
+        at, is_enumeration = span.start, False
+        while at < span.stop:
+            word = self.words[at]
+            is_enumeration |= word == "enum"
+            if word in self._decorating_macros or _DECORATION.fullmatch(word):
+                has_arguments = self.word(at + 1) == "(" and word not in _SPACES
+                at = self.after(at + 1) if has_arguments else at + 1
+                continue
+            if word == self.word(at + 1) == "[":
+                at = self.after(at)
+                continue
+            if word[0] != "#":
+                yield at
+            is_body = word == "{" and not is_enumeration
+            at = self.partner.get(at, at + 1) if is_body else at + 1
 
     def after_arguments(self, name: int) -> int:
         """Past a name and its template arguments."""

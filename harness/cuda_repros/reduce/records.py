@@ -29,7 +29,13 @@ def instantiated_templates(outline: Outline) -> Iterator[Edit]:
             name = outline.words[next(iter(outline.split(parameter, "=")), parameter)[-1]]
             places = outline.uses(name, range(outline.after(opener), unit.span.stop))
             edit |= dict.fromkeys(places, outline.text(given))
-        yield edit | deletion(*(range(at, outline.after(at)) for at in lists))
+        edit |= deletion(*(range(at, outline.after(at)) for at in lists))
+        naming = (one for one in outline.walk() if any(at in one.span for at in outside))
+        yield edit | deletion(*(one.span for one in naming if _is_instantiation(outline, one)))
+
+
+def _is_instantiation(outline: Outline, unit: Unit) -> bool:
+    return outline.words[unit.span.start] == "template" and outline.word(unit.span.start + 1) != "<"
 
 
 def split_objects(outline: Outline) -> Iterator[Edit]:

@@ -16,6 +16,7 @@ import msgspec
 from cuda_repros.engine.programs import can_confine
 from cuda_repros.reduce.build_oracle import BuildOracle
 from cuda_repros.reduce.extraction.extract import NotExtractedError, extract
+from cuda_repros.reduce.large.schedule import LargeSchedule, is_large
 from cuda_repros.reduce.layout import find_formatter, tidy
 from cuda_repros.reduce.output import Output
 from cuda_repros.reduce.passes import Passes
@@ -110,19 +111,22 @@ class Reducer:
 
     def _within_limit(self) -> None:
         with self._deadline():
-            self._search = self._prepare()
+            sides = self._find_sides()
+            self._search = self._prepare(sides)
         if search := self._search:
             # The last steps need time to be confirmed.
             with self._deadline(reserve=1.5 * search.check_seconds):
-                self._schedule(search).run()
+                self._schedule(search, sides).run()
             with self._deadline(), contextlib.suppress(DriftedError):
                 search.confirm()
 
-    def _schedule(self, search: Search) -> Passes:
+    def _schedule(self, search: Search, sides: Sides) -> Passes:
         if self._is_ptx:
             return PtxSchedule(search, self._announce)
         if isinstance(search.oracle, ReplayOracle):
             return ReplaySchedule(search, search.oracle, self._announce, self._result.notes)
+        if is_large(search.text):
+            return LargeSchedule(search, sides, self._announce, self._result.notes)
         return Schedule(search, self._result.stage == RUN, self._announce, self._result.notes)
 
     @contextlib.contextmanager
@@ -141,9 +145,8 @@ class Reducer:
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
 
-    def _prepare(self) -> Search:
+    def _prepare(self, sides: Sides) -> Search:
         request, result = self._request, self._result
-        sides = self._find_sides()
         result.bad, result.good = str(sides.bad), str(sides.good or "")
         result.stage, result.signature = sides.bad.trial.stage, sides.bad.trial.signature
         _say(f"Bad:  {result.bad} ({result.stage}: {result.signature})")

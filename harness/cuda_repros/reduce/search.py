@@ -113,6 +113,12 @@ class Search:
             self.confirm()
         return True
 
+    def accept_if_sound(self, text: str) -> bool:
+        """For a text that the quick test is likely to pass by mistake."""
+        if sound := self.test([text])[0] and self._check(text):
+            self._steps = [text]
+        return sound
+
     def confirm(self) -> None:
         steps = self._steps
         if len(steps) == 1 or self._check(steps[-1]):

@@ -1,11 +1,12 @@
 """Cheaper builds that may show the same failure: they stop at its stage, or skip stages before."""
 
 import functools
+import re
 from collections.abc import Callable
 from pathlib import Path
 
 from cuda_repros.model import flags as nvcc
-from cuda_repros.model.compilers import CLANG, NVCC, PTXAS, family_of
+from cuda_repros.model.compilers import CLANG, NVCC, family_of
 from cuda_repros.reduce.clues import Obstacle
 from cuda_repros.system.files import scratch_folder
 from cuda_repros.toolchain import clang
@@ -40,6 +41,10 @@ class LeanRuntime:
         self.flags: tuple[str, ...] = ()
         self._untaken: dict[tuple[str, ...], Obstacle | None] = dict.fromkeys(leanest_first)
 
+    @property
+    def is_leanest(self) -> bool:
+        return self.flags == next(iter(self._untaken), ())
+
     def improve(self, text: str, attempt: Callable[[tuple[str, ...]], tuple[bool, str]]) -> None:
         """`attempt` tells whether the test holds under these flags, and what the compiler said."""
         for flags, obstacle in self._untaken.items():
@@ -53,43 +58,67 @@ class LeanRuntime:
                 self._untaken[flags] = Obstacle.of(text, messages)
 
 
+NO_CODE = "--fdevice-syntax-only"
+_PRODUCT = "product"
 _PHASES = {
     "preprocessor": ("-E",),
-    "front-end": ("-ptx", "-c"),
+    "front-end": (f"-ptx {NO_CODE}", f"-cuda {NO_CODE}", "-ptx", "-c"),
     "nvvm": ("-ptx", "-c"),
     "ptxas": ("-cubin", "-c"),
-    "host-compiler": ("-c",),
+    "host-compiler": (f"-c {NO_CODE}", "-c"),
     clang.FRONT_END: ("-ptx", "-c"),
     clang.BACK_END: ("-ptx", "-c"),
 }
 
 
-def shortcuts_for(compiler: Compiler, stage: str) -> list[Builder]:
+def shortcuts_for(subject: Subject, stage: str) -> list[Builder]:
     """Cheapest first."""
-    if compiler.name == PTXAS:
+    if subject.language == "ptx":
         return []
-    if stage == "nvlink" and compiler.name == NVCC:
+    if stage == "nvlink" and subject.compiler == NVCC:
         return [_link_device_code]
-    return [functools.partial(stop_at, phase) for phase in _PHASES.get(stage, ())]
+    return [
+        functools.partial(stop_at, phase, target=target)
+        for phase in _PHASES.get(stage, ())
+        for target in single_targets(subject)
+    ]
 
 
-def _alone(subject: Subject, phase: str) -> Subject:
-    options = nvcc.options_in(nvcc.without(subject.flags, nvcc.PHASE))
+def single_targets(subject: Subject) -> list[str]:
+    """Flags that each name one of its architectures, newest first; one empty if it has no more."""
+    named = " ".join(nvcc.values_of(subject.flags, nvcc.ARCHITECTURE))
+    numbers = dict.fromkeys(re.findall(r"compute_(\w+)", named))
+    return [f"-arch=sm_{number}" for number in reversed(numbers)] if len(numbers) > 1 else [""]
+
+
+def alone(subject: Subject, phase: str, target: str = "") -> Subject:
+    replaced = (*nvcc.PHASE, *(nvcc.ARCHITECTURE if target else ()))
+    options = nvcc.options_in(nvcc.without(subject.flags, replaced))
     kept = (option for option in options if not nvcc.is_input(option))
-    return subject.with_flags((*nvcc.words_of(kept), phase))
+    return subject.with_flags((*nvcc.words_of(kept), *f"{target} {phase}".split()))
 
 
-def stop_at(phase: str, subject: Subject, compiler: Compiler, cpu_seconds: int) -> Trial:
-    return build_only(_alone(subject, phase), compiler, cpu_seconds)
+def stop_at(
+    phase: str, subject: Subject, compiler: Compiler, cpu_seconds: int, target: str = ""
+) -> Trial:
+    return build_only(alone(subject, phase, target), compiler, cpu_seconds)
+
+
+def product_of(subject: Subject, compiler: Compiler, phase: str, target: str) -> str:
+    """The text that this phase writes; empty if it fails."""
+    with building(alone(subject, f"{phase} -o {_PRODUCT}", target), compiler) as build:
+        product = build.folder / _PRODUCT
+        made = build.trial.outcome == "pass" and product.exists()
+        return product.read_text(errors="replace") if made else ""
 
 
 def _link_device_code(subject: Subject, compiler: Compiler, cpu_seconds: int) -> Trial:
     """With no host code, and with the other sources built only once."""
-    alone = _alone(subject, "-cubin")
+    first = alone(subject, "-cubin")
     others = list(map(Path, nvcc.inputs_in(subject.flags)))
     if any(path.suffix != ".cu" for path in others):
         return unbuilt("only CUDA sources can be built without their host code")
-    units = [alone, *(Subject(path, read_source(path), alone.flags) for path in others)]
+    units = [first, *(Subject(path, read_source(path), first.flags) for path in others)]
     with scratch_folder() as scratch:
         names = [f"unit{number}.cubin" for number in range(len(units))]
         for name, unit in zip(names, units, strict=True):

@@ -1,4 +1,4 @@
-"""Turns a compiler's warnings of undefined behaviour into errors, so that no edit can bring one in."""
+"""Turns warnings of undefined behaviour into errors, so that no edit can bring one in."""
 
 import re
 from collections.abc import Callable, Iterable

@@ -90,7 +90,7 @@ class Sliced(Mended):
 
     def _live(self, gone: set[int]) -> set[int]:
         waiting = list(self.ends - gone)
-        live, seen = set(waiting), set()
+        live, seen = set(waiting), set[Register]()
         for at in waiting:
             for register in self.reads[at] - seen:
                 seen.add(register)

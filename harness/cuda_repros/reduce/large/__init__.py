@@ -1,0 +1,1 @@
+"""What a file of real size needs before the usual passes."""

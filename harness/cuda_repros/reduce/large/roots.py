@@ -1,0 +1,72 @@
+"""Finds the declarations that a failure starts from, and keeps only what they need.
+
+Each candidate is a few of them with their dependencies, so tests get cheaper as the search goes on.
+Each function takes the search's text or a plainer form of it, and says whether a slice passed.
+"""
+
+from collections.abc import Sequence
+
+from cuda_repros.reduce.clues import blamed_tokens
+from cuda_repros.reduce.dependencies import Dependencies, Part
+from cuda_repros.reduce.edits import is_main
+from cuda_repros.reduce.includes import without_costly_includes
+from cuda_repros.reduce.search import Search
+
+
+def keep_main(search: Search, text: str) -> bool:
+    graph = Dependencies(text)
+    main = [part for part in graph.parts if is_main(graph.outline, part.unit)]
+    return any(search.accept(graph.text_of(roots)) for roots in (main, graph.used_parts) if roots)
+
+
+def keep_kernels(search: Search, text: str, instances: Sequence[str]) -> bool:
+    """`instances` stand for the host code that launches templates."""
+    graph = Dependencies("\n".join([text, *instances]))
+    kernels = [part for part in graph.used_parts if "__global__" in part.head]
+    return _narrow(search, graph, _halves(kernels))
+
+
+def keep_blamed_parts(search: Search, text: str) -> bool:
+    search.test([text])
+    graph = Dependencies(text)
+    blamed = blamed_tokens(graph.outline, search.oracle.said(text))
+    parts = [part for part in graph.parts if any(at in part.unit.span for at in blamed)]
+    return bool(_first_to_pass(search, graph, [parts]))
+
+
+def keep_any(search: Search, text: str) -> bool:
+    graph = Dependencies(text)
+    needed = graph.needed_by(graph.used_parts)
+    idle = [part for part in graph.parts if part not in needed and part.is_code]
+    return _narrow(search, graph, [graph.used_parts, idle])
+
+
+def _narrow(search: Search, graph: Dependencies, groups: list[list[Part]]) -> bool:
+    found = roots = _first_to_pass(search, graph, groups)
+    while len(roots) > 1:
+        roots = _first_to_pass(search, graph, _halves(roots))
+    return bool(found)
+
+
+def _halves(parts: list[Part]) -> list[list[Part]]:
+    """The third is for a failure that needs neighbours on both sides of the middle."""
+    middle, quarter = len(parts) // 2, len(parts) // 4
+    return [parts[:middle], parts[middle:], parts[quarter:-quarter]]
+
+
+def _first_to_pass(search: Search, graph: Dependencies, groups: list[list[Part]]) -> list[Part]:
+    groups, at_once = list(filter(None, groups)), min(search.jobs, 2)
+    for start in range(0, len(groups), at_once):
+        slices = {graph.text_of(group): group for group in groups[start : start + at_once]}
+        # Headers are most of a slice's time, so it gets the costly ones only after an error.
+        lean = {without_costly_includes(text): text for text in slices}
+        if any(search.test(list(lean))):
+            slices = {text: slices[whole] for text, whole in lean.items()}
+        else:
+            slices = {
+                whole: slices[whole] for text, whole in lean.items() if search.oracle.said(text)
+            }
+            search.test(list(slices))
+        if passed := next(filter(search.accept, sorted(slices, key=len)), None):
+            return slices[passed]
+    return []
