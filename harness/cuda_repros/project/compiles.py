@@ -119,7 +119,9 @@ class _Lineups:
             lineup = self._known[choice] = {}
             for version in bench.versions:
                 try:
-                    lineup[version] = bench.compiler(version)
+                    compiler = lineup[version] = bench.compiler(version)
+                    if compiler.builds_programs:
+                        compiler.supplies.hide_strays()
                 except UserError as error:
                     lineup[version] = error
         return self._known[choice]

@@ -76,6 +76,10 @@ class Supplies:
                 if made.is_file():
                     made.unlink()
 
+    def hide_strays(self) -> None:
+        """From the start, where the compile that would show the need is too long to throw away."""
+        self._hides = True
+
     def flags_for(self, text: str, arguments: Sequence[str]) -> tuple[str, ...]:
         """For a command that is run elsewhere, on this source. Raises LibraryError."""
         included = self._included | self._libraries_of(_INCLUDED.findall(text))
