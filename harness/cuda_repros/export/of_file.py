@@ -1,6 +1,7 @@
 """A user's file as a bug report, from what a sweep finds out about it."""
 
 import functools
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ from cuda_repros.triage.subject import Subject, is_binary
 from cuda_repros.triage.sweep import sweep_bench
 from cuda_repros.triage.trial import DEFAULT_SECONDS, RUN, build_arguments, build_only
 
+_SOURCE = re.compile(r"\.(cu|cuh|c|cc|cpp|cxx|h|hpp|ii|cup)", re.IGNORECASE)
 _STDIN = "stdin.txt"
 _TIMED_OUT = 124  # As `timeout` exits.
 
@@ -63,6 +65,9 @@ class FailingFile:
         self.trial = bench.trial(Configuration(self.version, found.flags))
         if hint := found.toolkit and misuse_of_compiler(subject, self.trial):
             raise UserError(f"this is no bug of {self.compiler.title}: {found.signature}\n{hint}")
+        is_source = subject.language == "ptx" or _SOURCE.fullmatch(subject.path.suffix)
+        if not is_source and self.doubts and self.trial.build.status != "ok":
+            raise UserError(f"{subject.path} seems to be neither CUDA nor PTX: {found.signature}")
 
     def _fewest_flags(self) -> tuple[str, ...]:
         """Without its -std or a -D, code can draw the same error by being invalid."""

@@ -17,9 +17,8 @@ from cuda_repros.toolchain.libraries import (
     library_linked_as,
     library_with_header,
 )
-from cuda_repros.toolchain.supplies import linked_names
+from cuda_repros.toolchain.supplies import INCLUDED, linked_names
 
-_INCLUDED = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)', re.MULTILINE)
 _PROGRAMS = re.compile(r'"\$(NVCC|PTXAS|CLANG)"')
 _NVCC = '"$NVCC"'
 
@@ -46,7 +45,7 @@ def libraries_of(bug: BugReport) -> list[Library]:
     """Those of the toolkit that an installation may lack."""
     if not bug.compiler.builds_programs:
         return []
-    included = (header for text in bug.files.values() for header in _INCLUDED.findall(text))
+    included = (header for text in bug.files.values() for header in INCLUDED.findall(text))
     found = (*map(library_linked_as, linked_names(bug.flags)), *map(library_with_header, included))
     return list(dict.fromkeys(filter(None, found)))
 

@@ -28,7 +28,7 @@ from cuda_repros.toolchain.toolkit import Toolkit
 Attempt = Callable[[Sequence[str], Mapping[str, str]], Step]  # Takes further flags and variables.
 
 _MISSING = re.compile(r"fatal error: (?:(\S+): No such file or directory|'(\S+)' file not found)")
-_INCLUDED = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)', re.MULTILINE)
+INCLUDED = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)', re.MULTILINE)
 _LINKED = re.compile(r"(?:-l|--library)[= ]?(\S+)")
 # Parts of a toolkit that cannot be fetched by themselves.
 _CORE = re.compile(r"cudart(_static)?|cudadevrt|culibos|cufilt|nvvm|nvptxcompiler_static")
@@ -82,7 +82,7 @@ class Supplies:
 
     def flags_for(self, text: str, arguments: Sequence[str]) -> tuple[str, ...]:
         """For a command that is run elsewhere, on this source. Raises LibraryError."""
-        included = self._included | self._libraries_of(_INCLUDED.findall(text))
+        included = self._included | self._libraries_of(INCLUDED.findall(text))
         hiding = find_strays(self._toolkit, self._host).hiding_flags
         return (*self._flags(arguments, included, Path()), *hiding)
 

@@ -74,6 +74,22 @@ def test_source_for_another_compiler_is_no_bug(tmp_path, command):
     assert os.listdir(tmp_path) == ["k.cu"]  # noqa: PTH208
 
 
+def test_a_file_in_another_language_is_no_bug(tmp_path):
+    (tmp_path / "k.ll").write_text("define void @k() { ret void }\n")
+    done = cli("export", "k.ll", "-o", "out", "--toolkit", NEW, cwd=tmp_path)
+    assert (done.returncode, "neither CUDA nor PTX" in done.stderr) == (2, True)
+
+
+def test_ptx_that_only_the_driver_fails_on_needs_only_the_driver(tmp_path, fake_gpu):
+    (tmp_path / "a.ptx").write_text(CRASHING_PTX)
+    crashing = fake_gpu | {"FAKE_CUDA_LOAD": "crash"}
+    cli("export", "a.ptx", "-o", "out", "--toolkit", NEW, env=crashing, cwd=tmp_path)
+    assert "Stage at fault: driver-jit" in (tmp_path / "out/report.md").read_text()
+    assert clean_run(tmp_path / "out", **crashing)[0] == 1
+    assert clean_run(tmp_path / "out", **fake_gpu)[0] == 0
+    assert clean_run(tmp_path / "out", **fake_gpu, FAKE_CUDA_INIT="100")[0] == 2
+
+
 def test_a_kernel_of_nvrtc_is_launched_by_the_driver(tmp_path, fake_gpu):
     write_kernel_repro(tmp_path, "a")
     out, options = tmp_path / "out", ("--catalogue", tmp_path, "--compiler", "nvrtc")

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <iostream>
+#include <memory>
 
 #include "gpu/variables.hpp"
 #include "model/json.hpp"
@@ -30,7 +31,7 @@ class LastingWorker {
     std::optional<ScratchFolder> unused;
     Cell any;
     any.kind = Kind::kernel;
-    child_.emplace(command, variables_for(any, nullptr, unused));
+    child_ = std::make_unique<Child>(command, variables_for(any, nullptr, unused));
     problem_ = await_worker(*child_);
   }
 
@@ -47,7 +48,7 @@ class LastingWorker {
  private:
   ScratchFolder folder_;
   Descriptor feed_;
-  std::optional<Child> child_;
+  std::unique_ptr<Child> child_;
   std::optional<Observation> problem_;
 };
 
