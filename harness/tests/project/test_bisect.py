@@ -183,6 +183,12 @@ def test_a_test_that_builds_again_and_has_a_source_of_its_own(project):
     assert json.loads(done.stdout)["notes"] == [f"only the good side compiled {project}/check.cc"]
 
 
+def test_a_script_that_keeps_any_object_that_is_there(project):
+    write_sources(project, 1, {0})
+    build = "for f in f0 main; do [ -e $f.o ] || nvcc -c $f.c; done; gcc *.o -o app"
+    assert list(culprits(bisect(project, build=build))) == ["f0.c"]
+
+
 def test_a_fault_of_the_link(project):
     write_sources(project, 1, set())
     sides = ("--bad", BAD, "--control=-Xlinker --defsym=mended=1")
@@ -199,7 +205,7 @@ def test_a_test_that_hangs_fails(project):
 @pytest.mark.parametrize(
     ("build", "test", "said"),
     [
-        ("make", "true", "passes with the bad side too"),
+        ("make", "true", "passes twice with the bad side too"),
         ("make", "echo broken; false", "with the good side too"),
         ("make", "echo >> runs; ./app || [ $(wc -l < runs) = 3 ]", "flaky"),
         ("make", "echo >> runs; ./app && [ $(wc -l < runs) -lt 6 ]", "flaky"),

@@ -106,13 +106,21 @@ class Builder(contextlib.ExitStack):
             self._built.pop(self.files[0], None)
             mark_stale((), self.links)
         self._wanted = wanted
-        for pause in (0, _COARSEST_FILE_TIME):
-            if stale := self._stale(wanted):
-                time.sleep(pause)
-                self._mark_stale(stale)
-                self.compiles |= {file: {} for file in stale}  # Its commands may change.
-                self._run(wanted)
+        if stale := self._stale(wanted):
+            self._rebuild(stale)
+        if stale := self._stale(wanted):
+            # The build may count whole seconds, or only ask whether an object is there.
+            time.sleep(_COARSEST_FILE_TIME)
+            for output in {path for source in stale for path in self._outputs[source]}:
+                if output.is_file():
+                    output.unlink()
+            self._rebuild(stale)
         return self._stale(wanted)
+
+    def _rebuild(self, stale: list[Path]) -> None:
+        self._mark_stale(stale)
+        self.compiles |= {file: {} for file in stale}  # Their commands may change.
+        self._run(self._wanted)
 
     def _stale(self, wanted: Configuration) -> list[Path]:
         return [file for file in self.files if self._built.get(file) != wanted.of(file)]

@@ -119,7 +119,8 @@ class _Course:
         print(f"Building with the bad side, {sides.bad}", file=sys.stderr)
         self._builder.build_second()
         if not trials.fails(self._bad, "all bad", times=2):
-            raise self._wrong_end(f"passes with the bad side too, {sides.bad}")
+            advice = "If it is flaky, have it repeat its check"
+            raise self._wrong_end(f"passes twice with the bad side too, {sides.bad}. {advice}")
 
     def _wrong_end(self, what: str) -> UserError:
         notes = "".join(f" Note that {note}." for note in self._notes())
