@@ -2,9 +2,12 @@
 
 import json
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from cuda_repros.reduce.dependencies import Dependencies
 from cuda_repros.reduce.digest import Digest
@@ -45,6 +48,18 @@ def test_a_slice_has_what_its_root_needs_and_not_the_rest(marked):
     assert words_in(graph.text_of(graph.parts[-1:])) == words_in("".join(pieces[::2]))
 
 
+PIECES = "( ) { } < > ; , :: = -> a struct namespace using template operator typedef enum"
+WORDS = [*PIECES.split(), "\n#if a\n", "\n#endif\n", "\n#define a\n", "\n#include <a>\n"]
+
+
+@settings(max_examples=500)
+@given(st.lists(st.sampled_from(WORDS), max_size=15))
+def test_any_text_can_be_sliced(words):
+    graph = Dependencies(" ".join(words))
+    assert graph.needed_by(graph.used_parts) <= graph.needed_by(graph.parts) == set(graph.parts)
+    assert Counter(words_in(graph.text_of([]))) <= Counter(words_in(" ".join(words)))
+
+
 class Needs(Oracle):
     def __init__(self, *words):
         super().__init__()
@@ -73,6 +88,23 @@ def test_the_roots_are_found_in_few_tests(needed, most, jobs):
     assert roots.keep_any(search, text)
     assert search.text.count("int ") <= most
     assert search.tests < 30
+
+
+def test_a_costly_header_stays_where_the_failure_is_in_it():
+    text = "#include <immintrin.h>\nint f();\nint g() { f(); }\nint h() {}\n"
+    search = Search(Needs("immintrin"), 2, str, lambda _: None)
+    assert search.start_from(text)
+    assert roots.keep_any(search, text)
+    assert search.text == "#include <immintrin.h>\nint h() {}\n"
+
+
+def test_a_program_keeps_what_runs_before_main_only_if_it_must():
+    text = "int f() {}\nint idle() {}\nint early = 1;\nint main() { f(); }\n"
+    for needed, lines in (("main", 2), ("early", 4)):
+        search = Search(Needs(needed), 1, str, lambda _: None)
+        assert search.start_from(text)
+        assert roots.keep_main(search, text)
+        assert search.text.count("\n") == lines
 
 
 def side(text, *flags):

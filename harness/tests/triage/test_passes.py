@@ -45,6 +45,11 @@ def search_from(text, quick, thorough=lambda _: True, jobs=1):
         ("static const std::vector<std::pair<int, int>>& a = f(b, c), d[2];", ["a", "d"]),
         ("struct __align__(8) S : Base<int> { int x; };", ["S"]),
         ("enum Side { left = 1, right };", ["Side", "left", "right"]),
+        ("typedef struct { int x; } Pair;", ["Pair"]),
+        ("typedef unsigned long size_t, (*Visit)(int);", ["size_t", "Visit"]),
+        ("[[noreturn]] static __device__ void trap() {}", ["trap"]),
+        ("dim3 grid(2), block(32);", ["grid", "block"]),
+        ("S::S(int x) : y(x) {}", []),
         ("using Row = int[3];", ["Row"]),
         ("#define TWICE(x) \\\n  2 * (x)", ["TWICE"]),
         ("k<int><<<1, dim3(2, 2)>>>(p);", []),
@@ -111,6 +116,11 @@ def test_statements_are_split_where_they_end():
             records.instantiated_templates,
             "template <class T, int N> struct S { T v[N]; }; S<char, 2> s;",
             "struct S { char v[2]; }; S s;",
+        ),
+        (
+            records.instantiated_templates,
+            "template <int N> __global__ void k() { f(N); } template __global__ void k<2>();",
+            "__global__ void k() { f(2); }",
         ),
         (
             records.split_objects,

@@ -19,6 +19,7 @@ from cuda_repros.source.tokens import tokenize, words_in
 from cuda_repros.system.files import scratch_folder
 from cuda_repros.system.processes import in_parallel, run_capped
 from cuda_repros.toolchain.compiler import Compiler
+from cuda_repros.toolchain.sources import MAX_BYTES
 from cuda_repros.triage.subject import Subject, encoded, read_source
 from cuda_repros.triage.trial import SOURCE
 
@@ -92,7 +93,9 @@ def expanded(text: str, host_compiler: Path) -> str:
         flags = ("-x", "c++", "-E", "-P", "-undef", "-nostdinc", "-w")
         if run_capped([host_compiler, *flags, SOURCE, "-o", _PRODUCT], Path(scratch)).status:
             return ""
-        tokens = tokenize(read_source(Path(scratch, _PRODUCT)))
+        if (product := Path(scratch, _PRODUCT)).stat().st_size > MAX_BYTES:
+            return ""
+        tokens = tokenize(read_source(product))
     return "".join(
         f"\n{directives[int(mark[1])]}\n" if (mark := _MARK.fullmatch(word)) else gap + word
         for word, gap in tokens

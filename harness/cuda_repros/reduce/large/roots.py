@@ -55,18 +55,25 @@ def _halves(parts: list[Part]) -> list[list[Part]]:
 
 
 def _first_to_pass(search: Search, graph: Dependencies, groups: list[list[Part]]) -> list[Part]:
-    groups, at_once = list(filter(None, groups)), min(search.jobs, 2)
-    for start in range(0, len(groups), at_once):
-        slices = {graph.text_of(group): group for group in groups[start : start + at_once]}
-        # Headers are most of a slice's time, so it gets the costly ones only after an error.
-        lean = {without_costly_includes(text): text for text in slices}
-        if any(search.test(list(lean))):
-            slices = {text: slices[whole] for text, whole in lean.items()}
-        else:
-            slices = {
-                whole: slices[whole] for text, whole in lean.items() if search.oracle.said(text)
-            }
-            search.test(list(slices))
-        if passed := next(filter(search.accept, sorted(slices, key=len)), None):
-            return slices[passed]
+    slices = {graph.text_of(group): group for group in groups if group}
+    texts, at_once = list(slices), min(search.jobs, 2)
+    batches = [texts[start : start + at_once] for start in range(0, len(texts), at_once)]
+    for attempt in (_accept_lean, _accept_whole):
+        for batch in batches:
+            if passed := attempt(search, batch):
+                return slices[passed]
     return []
+
+
+def _accept_lean(search: Search, texts: list[str]) -> str:
+    """Headers are most of a slice's time, so it gets the costly ones only after an error."""
+    wholes = {without_costly_includes(text): text for text in texts}
+    if passed := _accept_whole(search, list(wholes)):
+        return wholes[passed]
+    return _accept_whole(search, [wholes[lean] for lean in wholes if search.oracle.said(lean)])
+
+
+def _accept_whole(search: Search, texts: list[str]) -> str:
+    """The shortest that passes, if any does."""
+    search.test(texts)
+    return next(filter(search.accept, sorted(texts, key=len)), "")

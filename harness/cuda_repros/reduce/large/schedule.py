@@ -27,7 +27,7 @@ class LargeSchedule(Schedule):
         self, search: Search, sides: Sides, announce: Callable[[str], None], notes: list[str]
     ) -> None:
         super().__init__(search, sides.bad.trial.stage == RUN, announce, notes)
-        self._sides = sides
+        self._sides, self._tried_device_view = sides, False
 
     def run(self) -> None:
         self._step("what the failure needs", self._cut_down)
@@ -44,9 +44,10 @@ class LargeSchedule(Schedule):
             self._drop_host_view()
 
     def _keep_kernels(self) -> bool:
-        """As the device sees them. The host's pass may not take that, so it is checked at once."""
+        """First as the device sees them. The host's pass may not take that, so it is checked."""
         search, sides = self._search, self._sides
-        form, *_ = *plainer_forms(sides, search.text, search.jobs, for_host=False), search.text
+        forms = plainer_forms(sides, search.text, search.jobs, for_host=self._tried_device_view)
+        form, self._tried_device_view = next(iter(forms), search.text), True
         if found := roots.keep_kernels(search, form, kernel_instances(sides, search.text)):
             search.confirm()
         return found
