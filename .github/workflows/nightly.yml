@@ -77,6 +77,8 @@ jobs:
         run: rm -f build/nightly/results.jsonl
       - name: Run, report and compare
         id: nightly
+        env:
+          HUNT_SECONDS: ${{ vars.HUNT_SECONDS }}
         run: ci/nightly build/nightly --pack build/pack --require-gpu
       - name: Keep tonight's results
         if: ${{ !cancelled() && steps.nightly.outcome != 'skipped' }}

@@ -70,7 +70,7 @@ bool is_well_formed(const Kernel& kernel);
 /// Without what no result depends on, and with variables numbered in the order of their use.
 Kernel tidied(const Kernel& kernel);
 
-/// See docs/formats.md. A text that is no well-formed kernel is an error.
+/// See docs/hunt.md. A text that is no well-formed kernel is an error.
 std::string to_text(const Kernel& kernel);
 Kernel from_text(const std::string& text);
 

@@ -30,6 +30,7 @@ class Specimen(msgspec.Struct):
     is_given_nan: bool
     shrink_seconds: float = 0.0
     stage: str = ""
+    is_bare_ptx: bool = False  # It is not known to fail inside a file for nvcc.
     control: tuple[str, ...] = ()  # Empty if none was found.
     right: list[int] = []  # The buffer, as it should be left.
     versions: dict[str, bool] = {}  # True where it fails; oldest first.
@@ -102,15 +103,17 @@ class Examiner:
         """In the form that its repro will have."""
         bench, kernel = self._bench, specimen.kernel
         is_ptx = language_of(kernel) == "ptx"
-        written = bench.usual._replace(form="inline") if is_ptx else bench.usual
-        if bench.route == "jit":
-            written = bench.usual
+        inline = bench.usual._replace(form="inline")
+        specimen.is_bare_ptx = is_ptx and (
+            bench.route == "jit" or not _is_alike(bench.alone(kernel, inline), specimen.failure)
+        )
+        written = inline if is_ptx and not specimen.is_bare_ptx else bench.usual
         controls: dict[tuple[str, ...], Setting] = {
             UNOPTIMISED: written._replace(flags=UNOPTIMISED)
         }
         if not is_ptx:
             controls[DEBUG] = written._replace(flags=DEBUG)
-        if bench.route != "jit":
+        if not specimen.is_bare_ptx:
             controls[DISARMED] = written._replace(form="disarmed")
         for control, setting in controls.items():
             outcome = bench.alone(kernel, setting)

@@ -21,6 +21,7 @@ from cuda_repros.hunt.report import Folder, Report
 from cuda_repros.hunt.search import Search
 from cuda_repros.hunt.tool import Tool
 from cuda_repros.model.architectures import Architecture, parse_architecture
+from cuda_repros.model.catalogue import load_catalogue
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.processes import default_jobs, workers
 from cuda_repros.toolchain.cache import Cache
@@ -47,6 +48,7 @@ class HuntRequest:
 def hunt(request: HuntRequest) -> Report:
     folder = Folder(request.output)
     earlier = folder.earlier_kernels()
+    repros = load_catalogue(request.catalogues)
     named = parse_architecture(named_to_interpret([request.arch])[0]) if request.arch else None
     at_hand = {toolkit.version: toolkit for toolkit in find_toolkits()}
     toolkit = resolve_toolkit(request.toolkit or next(reversed(at_hand), "default"), install=True)
@@ -59,7 +61,7 @@ def hunt(request: HuntRequest) -> Report:
         lineup = {one.version: Compilers(one) for one in toolkits if one.supports(arch)}
         bench = Bench(tool, lineup[toolkit.version], arch, request.route)
         installed_nvdisasm()
-        catalogue = Catalogue(bench, request.catalogues)
+        catalogue = Catalogue(bench, repros)
         print(
             f"Hunting in {bench.usual.compilers.nvcc.title}, seed {request.seed}", file=sys.stderr
         )

@@ -9,9 +9,9 @@ import msgspec
 from cuda_repros.hunt.bench import Bench
 from cuda_repros.hunt.examination import Specimen
 from cuda_repros.hunt.terms import Terms, likeness, terms_of_kernels
-from cuda_repros.lookup.history import History, load_histories, presence_in
+from cuda_repros.lookup.history import History, load_history, presence_in
 from cuda_repros.model import flags as nvcc_flags
-from cuda_repros.model.catalogue import Recipe
+from cuda_repros.model.catalogue import Recipe, Repro
 from cuda_repros.model.versions import parse_version
 from cuda_repros.toolchain.cache import Cache, Step, key_of
 from cuda_repros.toolchain.sources import Sources
@@ -21,9 +21,11 @@ _WORTH_OF_A_RELATIVE = 0.85
 
 
 class Catalogue:
-    def __init__(self, bench: Bench, roots: Sequence[Path]) -> None:
+    def __init__(self, bench: Bench, repros: Sequence[Repro]) -> None:
         self._bench, self._cache = bench, Cache()
-        self._histories = load_histories(roots, ())
+        self._histories = [
+            load_history(one) for one in repros if one.about.stage in ("ptxas", "nvvm", "front-end")
+        ]
         self._terms: dict[str, list[Terms]] = {}
 
     def explanation(self, specimen: Specimen) -> str | None:

@@ -42,7 +42,12 @@ def files_of(specimen: Specimen, bench: Bench) -> dict[str, str]:
     if specimen.control == DISARMED:
         disarmed = bench.source([specimen.kernel], "disarmed")
         source = f"#ifndef WORKAROUND\n{source}#else\n{disarmed}#endif\n"
-    files = {"repro.cu": source, "repro.toml": _settings(specimen, bench)}
+    files = (
+        {"repro.ptx": bench.source([specimen.kernel])}
+        if specimen.is_bare_ptx
+        else {"repro.cu": source}
+    )
+    files["repro.toml"] = _settings(specimen, bench)
     return files if specimen.is_crash else files | {"test.cpp": _test(specimen, bench)}
 
 

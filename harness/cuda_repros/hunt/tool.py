@@ -83,7 +83,8 @@ class _Process:
         return reply
 
     def close(self) -> None:
-        self._process.communicate()
+        if self._process.returncode is None:
+            self._process.communicate()
 
 
 class Tool:
@@ -110,8 +111,12 @@ class Tool:
     def _process(self) -> Iterator[_Process]:
         with self._lock:
             process = self._idle.pop() if self._idle else self._start()
-        yield process
-        self._idle.append(process)  # Not after an error, which may have cut a dialogue short.
+        try:
+            yield process
+        except BaseException:
+            process.close()  # A dialogue may have been cut short.
+            raise
+        self._idle.append(process)
 
     def ask(self, what: str, answer: type[T], **request: Any) -> T:
         with self._process() as process:

@@ -64,3 +64,14 @@ def test_a_night_passes_its_options_on_and_has_an_empty_memory_of_its_own(tmp_pa
         done = call(ROOT / "ci/nightly", tmp_path / "night", "--driver", "595", env=env)
         assert done.stdout.endswith("--arch native --driver 595 remembers []\n")
     assert not list(machines.iterdir())
+
+
+def test_a_night_can_hunt_and_is_red_about_a_new_finding(tmp_path):
+    runner = tmp_path / "runner"
+    runner.write_text('#!/bin/sh\necho "$*"\ncase $1 in run) echo >"$3";; hunt) exit 1;; esac\n')
+    runner.chmod(0o755)
+    env = {"CUDA_REPROS_RUNNER": runner}
+    assert call(ROOT / "ci/nightly", tmp_path, env=env).returncode == 0
+    done = call(ROOT / "ci/nightly", tmp_path, env=env | {"HUNT_SECONDS": 600})
+    assert done.returncode == 1
+    assert done.stdout.endswith(f"hunt --time-limit 600 -o {tmp_path}/hunt\n")
