@@ -25,9 +25,10 @@ Which toolkit has which bug, as measured. `ci/update-docs` generates this page f
 `cuda-repros advise --from A --to B` compares two toolkits or two drivers."""
 _BY_DRIVER = "These are the bugs of the driver itself, and those of ptxas in the driver's JIT."
 _BY_COMPILER = """\
-The releases of each compiler that have the bug; ✓ if none does, and a blank if it was not tried.
-NVRTC compiles the kernels of CuPy and of other libraries at run time. For clang, the release is
-that of the toolkit whose headers and ptxas it used."""
+The releases of each compiler that have the bug; ✓ if it passed with a release in which another
+compiler fails, and a blank if it was tried with none. NVRTC compiles the kernels of CuPy and of
+other libraries at run time. For clang, the release is that of the toolkit whose headers and ptxas
+it used."""
 _BY_PTXAS = """\
 With the patch levels, and the releases that are packaged with no nvcc. For those, an older nvcc
 wrote the PTX."""
@@ -125,9 +126,15 @@ def _by_compiler(bugs: Sequence[History]) -> list[str]:
     counts = []
     for name in names:
         present = [any(bug.compilers[name].values()) for bug in tried if name in bug.compilers]
-        counts.append([name, str(len(present)), str(sum(present))])
+        versions = in_order(
+            "toolkit", {one for bug in tried for one in bug.compilers.get(name, ())}
+        )
+        labels = ", ".join(short_labels(versions))
+        counts.append([name, labels, str(len(present)), str(sum(present))])
     rows = [[_link(bug), *(releases(bug, name) for name in names)] for bug in tried]
-    summary = table(["Compiler", "Of these bugs, measured", "Present in some release"], counts)
+    summary = table(
+        ["Compiler", "Releases tried", "Of these bugs, measured", "Present in some release"], counts
+    )
     return ["## By compiler", _BY_COMPILER, summary, table(["Bug", *names], rows)] if rows else []
 
 

@@ -20,6 +20,7 @@ from cuda_repros.model.conditions import NO_TARGET, Conditions
 from cuda_repros.model.expectations import Expectation
 from cuda_repros.model.kinds import INTERPRETED
 from cuda_repros.model.matrix import DEFAULT
+from cuda_repros.model.versions import parse_version
 from cuda_repros.system.words import natural_order
 
 Timeline = dict[str, bool]  # Oldest version first; True where it fails.
@@ -67,13 +68,24 @@ class Outcomes:
         return all(rule.names_driver for one in self._own for rule, _ in one.failing)
 
     def by_compiler(self) -> dict[str, Timeline]:
-        """Each by its own releases, or for clang by the toolkit behind it."""
+        """Each by its own releases, or for clang by the toolkit behind it. One that was tried only
+        with releases in which no compiler has the bug has not passed, and is left out."""
         blocks = [one for one in self._all if one.axis == "toolkit"]
         timelines = {
             name: _timeline("toolkit", [one for one in blocks if one.compiler == name], blocks)
             for name in self._names()
         }
-        return {name: timeline for name, timeline in timelines.items() if timeline}
+        showing = {
+            parse_version(release)[:2]
+            for timeline in timelines.values()
+            for release, failed in timeline.items()
+            if failed
+        }
+        return {
+            name: timeline
+            for name, timeline in timelines.items()
+            if any(not showing or parse_version(release)[:2] in showing for release in timeline)
+        }
 
     def by_host(self) -> dict[str, bool]:
         """nvcc's host compilers, with the toolkits that have the bug. True where it shows."""

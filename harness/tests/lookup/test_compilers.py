@@ -14,6 +14,7 @@ MEASURED = {
         ("ptxas", f"nvcc-{OLD}", ["12.3.107", "12.4.99"], ["12.4.99"]),
         ("nvrtc", "none", [OLD, "12.4.127"], ["12.4.127"]),
         ("clang-23", "none", [NEW], []),
+        ("nvjitlink", "none", [OLD], []),
     ],
     "hosted": [("nvcc", "gcc-12", [OLD, NEW], []), ("nvcc", "gcc-13", [NEW], [NEW])],
     "run-time": [("nvrtc", "none", [OLD, "12.6.77"], ["12.6.77"])],
@@ -53,6 +54,7 @@ def test_list_names_the_compilers_and_hosts(ask):
         "old-clang": ("fixed", f"clang-14 with {OLD} to {NEW}"),
     }
     assert listed["shared"]["compilers"]["clang-23"] == ""
+    assert "nvjitlink" not in listed["shared"]["compilers"]  # No compiler fails with its release.
     assert "Title of shared [nvcc, nvrtc]" in ask("list")
     assert "Title of hosted [with gcc-13]" in ask("list")
 
