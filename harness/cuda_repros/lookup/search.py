@@ -109,7 +109,8 @@ def _is_telling(fragment: str, message: Message) -> bool:
     if "__" in fragment or not message.is_everyday:
         return True
     names = re.findall(r"'(\w+)'", fragment)
-    return any(rf"\b{name}\b" in message.parts for name in names)
+    pattern = "".join(message.parts)
+    return any(rf"\b{name}\b" in pattern or f"'{name}'" in pattern for name in names)
 
 
 def _holding(fragment: str, entries: Sequence[Entry]) -> list[Match]:

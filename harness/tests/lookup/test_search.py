@@ -160,10 +160,12 @@ def test_what_is_no_log_is_not_called_free_of_bugs(given, error):
     assert error in str(invoke("search", input=given).exception)
 
 
-def test_a_library_s_name_tells_with_or_without_the_rest_of_the_message(tmp_path):
+@pytest.mark.parametrize("key", ["got", "matches"])
+def test_a_library_s_name_tells_with_or_without_the_rest_of_the_message(tmp_path, key):
     clash = 'exception specification is incompatible with that of previous function "{}"'
     got = f"error: {clash.format('tanpi')} (declared at line 26 of math_functions.h)"
-    known = f"[[signature]]\ncheck = 'build/front-end'\ngot = '{got}'\n"
+    signature = got if key == "got" else clash.format("tanpi")
+    known = f"[[signature]]\ncheck = 'build/front-end'\n{key} = '{signature}'\n"
     write_repro(tmp_path, "mine", "", expected=known)
     entries = load_entries([tmp_path], ["mine"])
     texts = [f"a.h(7): {got.replace('26', '5')}", clash.format("tanpi"), clash.format("tanpi")[27:]]
