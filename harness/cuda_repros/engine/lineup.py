@@ -17,6 +17,7 @@ from cuda_repros.toolchain.cache import Cache
 from cuda_repros.toolchain.choosing import open_compiler
 from cuda_repros.toolchain.compiler import Compiler
 from cuda_repros.toolchain.find import toolkit_for_driver
+from cuda_repros.toolchain.glibc_headers import check_glibc
 from cuda_repros.toolchain.hosts import NO_HOST, WITH_GLIBC, resolve_host
 from cuda_repros.toolchain.pairing import UnsupportedHostError, catalogue_compiler, supports
 from cuda_repros.toolchain.toolkit import Toolkit
@@ -77,8 +78,11 @@ def line_up_further_hosts(
     lineups, toolkits = [], nvcc_toolkits(entries)
     taken = {(one.toolkit.version, one.host.name) for one in usual.compilers if one.name == NVCC}
     for wish in usual.matrix.further_hosts:
-        axis: Axis = "glibc" if WITH_GLIBC in wish else "host"
-        if axis not in axes or not toolkits:
+        glibc = wish.partition(WITH_GLIBC)[2]
+        if glibc:
+            check_glibc(glibc)
+        axis = next((one for one in axes if one == (f"glibc-{glibc}" if glibc else "host")), None)
+        if not axis or not toolkits:
             continue
         host, lineup = resolve_host(wish), Lineup(usual.matrix, axis=axis)
         for toolkit in toolkits:

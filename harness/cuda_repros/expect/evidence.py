@@ -12,6 +12,7 @@ from cuda_repros.model.results import CellResult, Results
 Sightings = dict[Point, list[CellResult]]
 
 _FLAKY = "flaky"
+_NO_CONTROL = "it fails, and has no control"
 _CONTROL_FAILS = "its control fails too"
 _DISAGREES = "it passes in one run or on one GPU, and fails in another under the same driver"
 # These speak against a point, however well it did elsewhere.
@@ -31,6 +32,13 @@ def weigh(runs: Sequence[Results], repros: Mapping[str, Repro], *, ignore_others
     evidence = Evidence()
     seen: dict[tuple[str, Point], list[tuple[CellResult, str]]] = defaultdict(list)
     values: dict[tuple[str, str, Point, str, int], set[str]] = {}
+    # Where a repro has no control, a release that passes the same test stands in for one.
+    passing = {
+        _setting_of(cell)
+        for results in runs
+        for cell in results.cells
+        if not (cell.control or cell.is_control) and cell.verdict in ("pass", "fixed")
+    }
     for results in runs:
         controls = {(cell.id, cell.gpu): cell for cell in results.cells if cell.is_control}
         finished = results.complete
@@ -47,7 +55,8 @@ def weigh(runs: Sequence[Results], repros: Mapping[str, Repro], *, ignore_others
             elif cell.flags.endswith("+user"):
                 evidence.left_out["built with extra nvcc flags"].add(cell.id)
             elif not cell.is_control:
-                doubt = _doubt(cell, controls.get((cell.control, cell.gpu)), finished)
+                vouched = not cell.control and _setting_of(cell) in passing
+                doubt = _doubt(cell, controls.get((cell.control, cell.gpu)), finished, vouched)
                 point = point_of(cell)
                 seen[repro.id, point].append((cell, doubt))
                 if doubt or cell.interpreted:
@@ -75,6 +84,11 @@ def weigh(runs: Sequence[Results], repros: Mapping[str, Repro], *, ignore_others
     return evidence
 
 
+def _setting_of(cell: CellResult) -> tuple[str, ...]:
+    """All but the releases."""
+    return cell.repro, cell.shape, cell.compiler, cell.route, cell.target, cell.arch, cell.flags
+
+
 def _values_by_check(cell: CellResult) -> dict[str, set[str]]:
     values: dict[str, set[str]] = defaultdict(set)
     for failure in cell.observation.failures:
@@ -82,10 +96,14 @@ def _values_by_check(cell: CellResult) -> dict[str, set[str]]:
     return values
 
 
-def _doubt(cell: CellResult, control: CellResult | None, finished: bool) -> str:
+def _doubt(cell: CellResult, control: CellResult | None, finished: bool, vouched: bool) -> str:
     if cell.verdict == "flaky":
         return _FLAKY
-    if cell.observation.status == "fail" and (doubt := _control_doubt(cell, control)):
+    if (
+        cell.observation.status == "fail"
+        and not vouched
+        and (doubt := _control_doubt(cell, control))
+    ):
         return doubt
     if not finished and (cell.newly_seen or cell.verdict not in ("pass", "known")):
         return "a surprise in an incomplete run, which may not have repeated it"
@@ -95,7 +113,7 @@ def _doubt(cell: CellResult, control: CellResult | None, finished: bool) -> str:
 def _control_doubt(cell: CellResult, control: CellResult | None) -> str:
     unbuilt = any(failure.check.startswith("build/") for failure in cell.observation.failures)
     if control is None:
-        return "" if unbuilt and not cell.control else "it fails, and has no control"
+        return "" if unbuilt and not cell.control else _NO_CONTROL
     if control.observation.status == "fail" or control.verdict == "flaky":
         return _CONTROL_FAILS
     # The control of a failed build need only build, as one that was skipped has.

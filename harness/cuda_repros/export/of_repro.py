@@ -47,6 +47,9 @@ def bug_of_repro(name: str, catalogues: Sequence[Path], wishes: Wishes) -> BugRe
 
     about = repro.about
     build_errors = [one for one in history.expectation.signature if one.check.startswith("build/")]
+    # Signatures name no shape, and those of a build belong to the shapes that are only built.
+    if not recipe.is_only_built and any(one.is_only_built for one in repro.shapes.values()):
+        build_errors = []
     bug = BugReport(
         title=about.title,
         stage="driver-jit" if by_driver and about.stage == "ptxas" else about.stage,
@@ -67,7 +70,7 @@ def bug_of_repro(name: str, catalogues: Sequence[Path], wishes: Wishes) -> BugRe
         needs_host=choice.needs_host or family_of(compiler.name) == CLANG,
         should_fail=choice.should_fail,
         needs_gpu=recipe.needs_gpu,
-        fails_to_build=not repro.test or bool(build_errors),
+        fails_to_build=recipe.is_only_built or bool(build_errors),
         symptoms=patterns_of_signatures(build_errors, about.effect),
         compile_seconds=recipe.compile_seconds,
         env=recipe.env,
@@ -81,7 +84,7 @@ def bug_of_repro(name: str, catalogues: Sequence[Path], wishes: Wishes) -> BugRe
         bug.caveats.append(
             f"The bug was measured with {point.compiler} {point.toolkit}, which was not used here."
         )
-    steps = record(repro, choice.shape)
+    steps = [] if recipe.is_only_built else record(repro, choice.shape)
     _add_test(bug, recipe, steps, by_driver)
     bug.recorded = point and recorded_failure(history, measured, point, steps)
     return bug

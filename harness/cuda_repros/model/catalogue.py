@@ -14,6 +14,7 @@ from cuda_repros.model.architectures import parse_architecture
 from cuda_repros.model.compilers import FAMILIES, NVCC, NVJITLINK, PTXAS, check_compiler, is_one_of
 from cuda_repros.model.control import Control
 from cuda_repros.model.flags import check_flags
+from cuda_repros.model.former import former_repros
 from cuda_repros.model.kinds import KINDS, Axis, Kind, KindName, Product
 from cuda_repros.model.toml_files import read_toml
 from cuda_repros.model.versions import parse_range
@@ -95,6 +96,10 @@ class Recipe(msgspec.Struct, kw_only=True):
     @property
     def can_be_interpreted(self) -> bool:
         return self.traits.product is Product.MODULE and "sass" in self.routes and not self.tool
+
+    @property
+    def is_only_built(self) -> bool:
+        return not (self.traits.runs or self.listing)
 
     @property
     def has_control(self) -> bool:
@@ -215,14 +220,14 @@ def _check(repro: Repro) -> None:
     source = repro.about.source
     if source not in (FOUND_HERE, UNLINKED) and not re.fullmatch(r"https?://\S+", source):
         raise ValueError(f"`source` must be a link, '{FOUND_HERE}' or '{UNLINKED}'")
-    if repro.test and not any(one.traits.runs or one.listing for one in repro.shapes.values()):
+    if repro.test and all(one.is_only_built for one in repro.shapes.values()):
         raise ValueError("its test.cpp would never run: a `compile` repro needs a `listing` for it")
     for recipe in repro.shapes.values():
         for architecture in recipe.architectures:
             parse_architecture(architecture)
         for flags in (recipe.flags, recipe.control, recipe.control_drops):
             check_flags(flags)
-        if (recipe.traits.runs or recipe.listing) and not repro.test:
+        if not recipe.is_only_built and not repro.test:
             raise ValueError("there is no test.cpp beside it, so nothing would be asserted")
         if recipe.peer and recipe.kind != "runtime":
             raise ValueError("only a `runtime` repro can reach a `peer`")
@@ -272,6 +277,8 @@ def choose_repros(roots: Sequence[Path] = (), only: Sequence[str] = ()) -> dict[
             or fnmatch.fnmatchcase("/".join(folder.split("/")[-2:]), glob)
         }
         if not matches:
+            if fate := former_repros().fate_of(glob.rpartition("/")[2]):
+                raise UserError(fate)
             raise UserError(f"no repro matches '{glob}'{did_you_mean(glob, folders)}")
         chosen |= matches
     return {name: folder for name, folder in folders.items() if name in chosen}

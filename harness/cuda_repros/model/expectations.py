@@ -1,5 +1,7 @@
 """expected/<id>.toml, and the plain JSON that the harness judges by."""
 
+import functools
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -8,6 +10,7 @@ import msgspec
 
 from cuda_repros.model.catalogue import Repro
 from cuda_repros.model.conditions import Conditions, PlainConditions
+from cuda_repros.model.former import former_repros
 from cuda_repros.model.kinds import INTERPRETED
 from cuda_repros.model.measured_sets import FORMAT, SETS_FILE, load_sets
 from cuda_repros.model.toml_files import read_toml
@@ -115,10 +118,18 @@ def site_layers(folders: Sequence[Path], ids: Iterable[str]) -> dict[str, list[d
         if not folder.is_dir():
             raise UserError(f"{folder} is not a folder of expectations")
         for path in expectation_files(folder):
+            if path.stem not in layers and (fate := former_repros().fate_of(path.stem)):
+                _warn_once(f"{path} is not used, since {fate}")
+                continue
             if path.stem not in layers:
                 raise UserError(f"{path} names no repro{did_you_mean(path.stem, layers)}")
             layers[path.stem].append(load_expectation(path).plain())
     return layers
+
+
+@functools.cache
+def _warn_once(text: str) -> None:
+    print(f"warning: {text}", file=sys.stderr)
 
 
 def own_layers(repros: Iterable[Repro]) -> dict[str, list[dict[str, object]]]:

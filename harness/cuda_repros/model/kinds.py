@@ -4,7 +4,7 @@ import enum
 from dataclasses import dataclass
 from typing import Literal
 
-Axis = Literal["arch", "flags", "rdc", "lto", "c++17", "c++20", "host", "glibc"]
+Axis = Literal["arch", "flags", "rdc", "lto", "c++17", "c++20", "host", "glibc-2.41", "glibc-2.42"]
 KindName = Literal["compile", "kernel", "runtime", "host"]
 
 INTERPRETED = "interpreted"  # The route by which a kernel's machine code runs on no GPU.

@@ -42,7 +42,7 @@ class Matrix(msgspec.Struct, frozen=True, kw_only=True):
     compilers: Some = (NVCC,)  # The first is swept. The others get default flags on the targets.
     toolkits_of: dict[str, Some] = {}  # By compiler, in place of `toolkits`.
     hosts: Some = (DEFAULT,)
-    further_hosts: tuple[str, ...] = ()  # For the repros with the axis `host` or `glibc`.
+    further_hosts: tuple[str, ...] = ()  # For the repros with the axis `host`, or their glibc's.
     targets: Some = (NATIVE,)
     architectures: tuple[str, ...] = ()
     interpreted: tuple[str, ...] = ()  # Architectures, wherever no GPU runs their code.

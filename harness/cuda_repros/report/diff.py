@@ -1,11 +1,13 @@
 """What differs between two runs: in their cells, GPU by GPU, and in their machines."""
 
+import dataclasses
 from collections.abc import Iterator
 
 import msgspec
 
 from cuda_repros.engine.native import Move, compare_cells
 from cuda_repros.model.compilers import NVCC
+from cuda_repros.model.former import former_repros
 from cuda_repros.model.results import Results, Run
 from cuda_repros.report.overview import describe_failure, problems_of
 from cuda_repros.system.words import counted, natural_order
@@ -47,6 +49,8 @@ def compare(old: Results, new: Results) -> Difference:
         difference.warnings += (f"Of the new run: {note}." for note in new.end.notes)
     if new.run.started < old.run.started:
         difference.warnings.append("The new run is the earlier one: are the two files swapped?")
+    old, fates = _as_now_named(old, new)
+    difference.warnings += (f"{fate}." for fate in fates)
     comparison = compare_cells(old, new)
     groups = {
         "newly-failing": difference.newly_failing,
@@ -67,6 +71,24 @@ def compare(old: Results, new: Results) -> Difference:
     if not difference.compared:
         difference.problems.append("No cell ran in both, so nothing was compared.")
     return difference
+
+
+def _as_now_named(old: Results, new: Results) -> tuple[Results, list[str]]:
+    """Without the cells that a later catalogue no longer has, and with what became of those."""
+    former = former_repros()
+    present = {(cell.repro, cell.shape) for cell in new.cells}
+    uncontrolled = present - {(cell.repro, cell.shape) for cell in new.cells if cell.is_control}
+    cells, fates = [], set()
+    for cell in old.cells:
+        name = cell.repro, cell.shape
+        if name not in present and not cell.shape and (fate := former.fate_of(cell.repro)):
+            fates.add(fate)
+            if cell.repro in former.moved:
+                repro, _, shape = former.moved[cell.repro].partition(":")
+                cells.append(msgspec.structs.replace(cell, repro=repro, shape=shape))
+        elif not (cell.is_control and name in uncontrolled):
+            cells.append(cell)
+    return dataclasses.replace(old, cells=cells), sorted(fates)
 
 
 def _change(move: Move, old: Results, new: Results) -> Change:

@@ -27,6 +27,8 @@ def broken_rules(history):
     repro, about, code = history.repro, history.repro.about, code_of(history.repro)
     measured = read_measurements(history.expectation)
     failing_shapes = {point.shape for point, failed in measured.items() if failed}
+    passing_shapes = {point.shape for point, failed in measured.items() if not failed}
+    on_one_gpu = {shape for shape, recipe in repro.shapes.items() if not recipe.peer}
     is_guard = about.effect == "guard"
     controls = [repro.shapes[shape] for shape in failing_shapes & repro.shapes.keys()]
     macros = {flag[2:] for one in controls for flag in one.control if re.match("-D[^_]", flag)}
@@ -34,9 +36,13 @@ def broken_rules(history):
         "is filled in": PLACEHOLDER not in (repro.folder / "repro.toml").read_text(),
         "links its source": about.source != UNLINKED or "founding" in about.tags,
         "has a workaround": is_guard or about.workaround,
-        "was measured in each shape": {point.shape for point in measured} == repro.shapes.keys(),
+        "was measured in each shape": on_one_gpu
+        <= failing_shapes | passing_shapes
+        <= repro.shapes.keys(),
         "was seen failing, unless it is a guard": is_guard != bool(failing_shapes),
-        "has a control wherever it fails": all(recipe.has_control for recipe in controls),
+        "has a control, or a release that passes": all(
+            repro.shapes[shape].has_control or shape in passing_shapes for shape in failing_shapes
+        ),
         "uses its control's macro": all(macro.partition("=")[0] in code for macro in macros),
         "has no harness in repro.cu": not re.search(r"gtest|repro\.hpp", code),
         "has no main": not re.search(r"\bint\s+main\s*\(", code),

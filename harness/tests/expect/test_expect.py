@@ -106,6 +106,13 @@ def test_doubtful_cells_are_named_and_left_out(site, runs, options, reason):
     assert site.file.read_text() == "format = 1\n"
 
 
+def test_a_release_that_passes_stands_in_for_a_control(site):
+    failing = cell("regressed", control="")
+    assert site.expect([failing, cell("pass", flags="O0", control="")]).exit_code == 1
+    assert site.expect([failing, cell("pass", toolkit=OLD, control="")]).exit_code == 0
+    assert site.measured()[MIDDLE]
+
+
 def test_a_failed_build_needs_only_a_control_that_builds_or_none_planned(site):
     unbuilt = {"check": "build/ptxas", "got": "Segmentation fault"}
     cells = [cell("regressed", **unbuilt), cell("skipped", flags="control")]

@@ -37,10 +37,10 @@ BUG = Expectation(
 )
 
 
-def ruling(observation, *, control=PASSED, layers=(BUG,), **axes):
+def ruling(observation, *, control=PASSED, planned="c", layers=(BUG,), **axes):
     point = {"toolkit": "12.4.131", "host": "gcc-12", "arch": "sm_90", "flags": "default"}
     point |= {"route": "sass", "target": "sm_90", "driver": "13.0", "repro": "bug"} | axes
-    cells = [CellResult(id="x", control="c", observation=observation, verdict="error", **point)]
+    cells = [CellResult(id="x", control=planned, observation=observation, verdict="error", **point)]
     if control:
         cells += [
             CellResult(id="c", is_control=True, observation=control, verdict="error", **point)
@@ -140,6 +140,12 @@ def test_a_failing_control_makes_a_known_bug_changed():
 
 def test_a_newly_seen_bug_needs_a_passing_control():
     assert ruling(KNOWN_WAY, control=None, toolkit="12.2.140") == "changed"
+
+
+def test_a_bug_that_has_no_control_is_known_only_by_its_recorded_values():
+    unmeasured = {"control": None, "planned": "", "toolkit": "12.2.140", "device_dependent": True}
+    assert ruling(KNOWN_WAY, **unmeasured) == "known*"
+    assert ruling(OTHER_VALUE, **unmeasured) == "changed"
 
 
 def test_a_site_is_consulted_first_and_only_where_it_speaks():

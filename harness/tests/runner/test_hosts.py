@@ -67,7 +67,7 @@ def test_a_glibc_that_cannot_be_had_is_refused_with_those_that_can():
 
 def test_further_hosts_build_only_the_repros_with_their_axis(tmp_path):
     clean = "#ifdef __clang__\n#error not with clang\n#endif\n"
-    for name, axes in {"plain": [], "by-host": ["host"], "by-glibc": ["glibc"]}.items():
+    for name, axes in {"plain": [], "by-host": ["host"], "by-glibc": ["glibc-2.41"]}.items():
         write_repro(tmp_path, name, clean, settings=f"axes = {axes}")
     matrix = tmp_path / "hosts.toml"
     matrix.write_text(

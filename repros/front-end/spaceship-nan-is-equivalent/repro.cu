@@ -2,9 +2,13 @@
 
 __device__ std::partial_ordering order(float a, float b) {
 #ifdef WORKAROUND
-  if (isnan(a) || isnan(b)) return std::partial_ordering::unordered;
-#endif
+  if (a < b) return std::partial_ordering::less;
+  if (a > b) return std::partial_ordering::greater;
+  if (a == b) return std::partial_ordering::equivalent;
+  return std::partial_ordering::unordered;
+#else
   return a <=> b;
+#endif
 }
 
 extern "C" __global__ void at_least(const float* values, float limit, int* out) {

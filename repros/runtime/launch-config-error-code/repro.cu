@@ -3,9 +3,5 @@ __global__ void empty() {}
 extern "C" cudaError_t launch(unsigned grid_x, unsigned grid_y, unsigned block_x,
                               unsigned block_z) {
   empty<<<dim3(grid_x, grid_y), dim3(block_x, 1, block_z)>>>();
-  const cudaError_t error = cudaGetLastError();
-#ifdef WORKAROUND
-  if (error == cudaErrorInvalidValue) return cudaErrorInvalidConfiguration;
-#endif
-  return error;
+  return cudaGetLastError();
 }

@@ -75,8 +75,10 @@ Ruling rule_on_failure(const CellResult& cell, const Observation* control,
     return {Verdict::changed, "its control fails too"};
   }
   // The control of a failed build need only build, and it has not failed.
-  const bool confirmed =
-      (control != nullptr && control->status == Outcome::pass) || failures.front().of_build();
+  // Where no honest control exists, the very values that were recorded must do.
+  const bool as_recorded = facts.unexplained.empty() && facts.varying.empty();
+  const bool confirmed = (control != nullptr && control->status == Outcome::pass) ||
+                         failures.front().of_build() || (cell.control.empty() && as_recorded);
   if (!facts.expected_to_fail && !confirmed) {
     if (cell.interpreted() && control != nullptr && control->status == Outcome::skipped) {
       return {Verdict::skipped, "its control was refused: " + control->reason};
