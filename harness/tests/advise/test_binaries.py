@@ -16,7 +16,7 @@ from support import call
 from support.results import invoke
 
 MAX3 = "max3-drops-negation"  # In ptxas 12.6 to 13.3, and in the JIT of drivers 580 to 595.
-IN_HEADERS = "uniform-int-negative-range"
+IN_HEADERS = "pow-negative-real-base-nan"
 
 
 def code(*targets):
