@@ -63,6 +63,7 @@ std::string decimal(Float number, const char* suffix) {
   return text.starts_with('-') ? '(' + text + suffix + ')' : text + suffix;
 }
 
+// NOLINTBEGIN(misc-no-recursion)
 std::string literal(Type type, u128 bits) {
   const std::string digits = (bits < 10 ? "" : "0x") + hexadecimal(bits);
   const bool is_finite =
@@ -96,6 +97,7 @@ std::string literal(Type type, u128 bits) {
       return '(' + std::string(facts(type).cuda) + ')' + digits;
   }
 }
+// NOLINTEND(misc-no-recursion)
 
 class CudaWriter {
  public:

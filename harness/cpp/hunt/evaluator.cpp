@@ -20,6 +20,7 @@ u128 result_of(const Operation& operation, Call& call) {
   return result;
 }
 
+// NOLINTBEGIN(misc-no-recursion)
 class Run {
  public:
   Run(const Kernel& kernel, State& state)
@@ -74,6 +75,7 @@ class Run {
   std::vector<bool> ran_;
   bool is_valid_ = true;
 };
+// NOLINTEND(misc-no-recursion)
 
 }  // namespace
 

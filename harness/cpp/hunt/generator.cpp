@@ -20,6 +20,7 @@ constexpr std::size_t usual_statements = 18;
 
 Operand constant_of(u128 value) { return {no_variable, value}; }
 
+// NOLINTBEGIN(misc-no-recursion)
 class Generator {
  public:
   Generator(const Wish& wish, Random& random)
@@ -118,9 +119,9 @@ class Generator {
   /// Mostly a recent one.
   std::optional<Operand> existing(Type type) {
     std::optional<Operand> found;
-    for (auto at = visible_.rbegin(); at != visible_.rend(); ++at) {
-      if (type_of(*at) != type) continue;
-      found = Operand{*at};
+    for (std::size_t at = visible_.size(); at-- > 0;) {
+      if (type_of(visible_[at]) != type) continue;
+      found = Operand{visible_[at]};
       if (chance(40)) break;
     }
     return found;
@@ -256,7 +257,7 @@ class Generator {
   std::optional<Operand> echo(Type type) {
     if (kernel_.statements.empty()) return std::nullopt;
     const std::size_t back = random_->below(std::min<std::size_t>(kernel_.statements.size(), 5));
-    const Statement earlier = kernel_.statements.rbegin()[back];
+    const Statement earlier = kernel_.statements[kernel_.statements.size() - 1 - back];
     if (earlier.kind != Kind::operation || earlier.operands.empty()) return std::nullopt;
     const Type from = earlier.slot(0).type;
     Operands given;
@@ -400,7 +401,14 @@ class Generator {
     for (unsigned left = targets.empty() ? 1 + random_->below(2) : 0; left > 0; --left) {
       targets.push_back(accumulator());
     }
-    if (wish_.may_wait && depth_ == 0 && chance(70)) return loop(targets);
+    if (wish_.may_wait && depth_ == 0 && chance(70)) {
+      loop(targets);
+    } else {
+      branch(targets);
+    }
+  }
+
+  void branch(const std::vector<int>& targets) {
     const auto related = depth_ > 0 && chance(50) ? echo(flag) : std::nullopt;
     const Operand condition = related ? *related : expression(flag, 1);
     const LaneMask taken = lanes_ & state_.where(condition);
@@ -446,6 +454,7 @@ class Generator {
   int deepest_;  // Of expressions. Few edge values survive many operations.
   unsigned constant_chance_, uniform_chance_, idiom_chance_, sign_chance_, block_chance_;
 };
+// NOLINTEND(misc-no-recursion)
 
 }  // namespace
 

@@ -15,9 +15,9 @@ void GpuWorker::start() {
   if (pipe2(ends.data(), O_CLOEXEC) != 0) repro::throw_errno("pipe");
   const repro::Descriptor reading(ends[0], "pipe");
   feed_ = repro::Descriptor(ends[1], "the worker's pipe");
-  child_.emplace(std::vector<std::string>{repro::own_program(), "worker"},
-                 repro::pinned_variables(), "",
-                 [&] { return dup2(reading.number(), STDIN_FILENO) >= 0; });
+  child_ = std::make_unique<repro::Child>(
+      std::vector<std::string>{repro::own_program(), "worker"}, repro::pinned_variables(), "",
+      [&] { return dup2(reading.number(), STDIN_FILENO) >= 0; });
 }
 
 std::optional<std::string> GpuWorker::ask(const std::string& line) {

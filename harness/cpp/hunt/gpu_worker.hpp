@@ -1,6 +1,7 @@
 // The process that holds a GPU's context. A fault or a missed deadline ends it, and not the hunt.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -19,7 +20,7 @@ class GpuWorker {
  private:
   void start();
 
-  std::optional<repro::Child> child_;
+  std::unique_ptr<repro::Child> child_;
   repro::Descriptor feed_;
   repro::Exit exit_;
 };

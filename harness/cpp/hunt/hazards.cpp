@@ -11,7 +11,7 @@
 namespace hunt {
 namespace {
 
-enum Opcode : u32 {
+enum Opcode : std::uint16_t {
   nop = 0x118,
   depbar = 0x11a,
   bar = 0x11d,

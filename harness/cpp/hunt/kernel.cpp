@@ -98,25 +98,27 @@ class Checker {
   std::vector<Open> open_;
 };
 
+bool matters(const Kernel& kernel, std::size_t at, const std::vector<bool>& live,
+             const std::vector<bool>& read) {
+  const Statement& statement = kernel.statements[at];
+  if (statement.kind == Kind::operation) {
+    return statement.operation->writes_memory ||
+           (statement.target != no_variable && read[statement.target]);
+  }
+  if (!statement.opens_block()) return statement.kind == Kind::leave;
+  const std::size_t end = block_at(kernel, at).end;
+  while (at < end && !live[at]) ++at;
+  return at < end;
+}
+
 std::vector<bool> live_statements(const Kernel& kernel) {
   const auto& statements = kernel.statements;
   std::vector<bool> live(statements.size());
-  std::vector<bool> read;
-  for (const Variable& variable : kernel.variables) read.push_back(variable.is_stored);
-  const auto matters = [&](std::size_t at) {
-    const Statement& statement = statements[at];
-    if (statement.kind == Kind::operation) {
-      return statement.operation->writes_memory ||
-             (statement.target != no_variable && read[statement.target]);
-    }
-    if (!statement.opens_block()) return statement.kind == Kind::leave;
-    const std::size_t end = block_at(kernel, at).end;
-    while (++at < end && !live[at]) continue;
-    return at < end;
-  };
+  std::vector<bool> read(kernel.variables.size());
+  for (std::size_t at = 0; at < read.size(); ++at) read[at] = kernel.variables[at].is_stored;
   for (bool grew = true; std::exchange(grew, false);) {
     for (std::size_t at = statements.size(); at-- > 0;) {
-      if (live[at] || !matters(at)) continue;
+      if (live[at] || !matters(kernel, at, live, read)) continue;
       live[at] = grew = true;
       for (const Operand& operand : statements[at].operands) {
         if (!operand.is_constant()) read[operand.variable] = true;

@@ -36,27 +36,52 @@ const char* sort_of(const Slot& slot, u128 constant) {
   return format.flushed(number) != number ? "subnormal" : "constant";
 }
 
+/// `makers` has for each variable the family that computed it.
+void add_traits(std::set<std::string>& traits, const Statement& statement,
+                std::vector<std::string>& makers) {
+  const std::string family = family_of(*statement.operation);
+  std::string maker;
+  for (std::size_t index = 0; index < statement.operands.size(); ++index) {
+    const Operand& operand = statement.operands[index];
+    if (operand.is_constant()) {
+      traits.insert(sort_of(statement.slot(index), operand.constant) + ('>' + family));
+    } else if (maker = makers[operand.variable]; !maker.empty()) {
+      traits.insert(std::string(maker).append(1, '>').append(family));
+    }
+  }
+  // A copy only prepares a variable for a block.
+  if (statement.operation->stem() != "copy") traits.insert(maker = family);
+  if (statement.target != no_variable) makers[statement.target] = maker;
+}
+
+using Places = std::vector<std::optional<Operand>>;
+
+bool place(Places& places, const Operation& operation, const Statement& statement,
+           std::size_t index, bool is_computed) {
+  const Slot from = statement.slot(index);
+  for (std::size_t step = 0; step < places.size(); ++step) {
+    const std::size_t at = (index + step) % places.size();
+    const Slot& to = operation.operands[at];
+    if (places[at] || to.type != from.type || (!is_computed && to.usual_limit != from.usual_limit))
+      continue;
+    places[at] = statement.operands[index];
+    return true;
+  }
+  return false;
+}
+
 /// Takes up the statement's operands where their types fit, computed ones first.
 std::optional<Kernel> with_operation(Kernel kernel, std::size_t at, const Operation& operation,
                                      Random& random) {
   Statement& statement = kernel.statements[at];
-  const auto is_computed = [&](const Operand& operand) {
-    return !operand.is_constant() && kernel.variables[operand.variable].origin == Origin::computed;
-  };
-  std::vector<std::optional<Operand>> placed(operation.operands.size());
+  Places placed(operation.operands.size());
   for (const bool computed : {true, false}) {
     for (std::size_t index = 0; index < statement.operands.size(); ++index) {
-      const Operand& operand = statement.operands[index];
-      bool is_placed = is_computed(operand) != computed;
-      for (std::size_t step = 0; step < placed.size() && !is_placed; ++step) {
-        const std::size_t place = (index + step) % placed.size();
-        const Slot from = statement.slot(index);
-        const Slot& to = operation.operands[place];
-        is_placed = !placed[place] && to.type == from.type &&
-                    (computed || to.usual_limit == from.usual_limit);
-        if (is_placed) placed[place] = operand;
-      }
-      if (!is_placed && computed) return std::nullopt;
+      const int variable = statement.operands[index].variable;
+      if (computed !=
+          (variable != no_variable && kernel.variables[variable].origin == Origin::computed))
+        continue;
+      if (!place(placed, operation, statement, index, computed) && computed) return std::nullopt;
     }
   }
   statement.operation = &operation;
@@ -84,24 +109,8 @@ std::set<std::string> traits_of(const Kernel& kernel) {
     if (statement.kind == Kind::end) open.pop_back();
     if (statement.kind != Kind::operation) continue;
     const std::string family = family_of(*statement.operation);
-    // A copy only prepares a variable for a block.
-    if (statement.operation->stem() != "copy") traits.insert(family);
     if (!open.empty()) traits.insert((open.back() == Kind::guard ? "guard>" : "block>") + family);
-    for (std::size_t index = 0; index < statement.operands.size(); ++index) {
-      const Operand& operand = statement.operands[index];
-      if (operand.is_constant()) {
-        traits.insert(sort_of(statement.slot(index), operand.constant) + ('>' + family));
-      } else if (!makers[operand.variable].empty()) {
-        traits.insert(makers[operand.variable] + '>' + family);
-      }
-    }
-    if (statement.target != no_variable) {
-      const Operand* source =
-          statement.operation->stem() == "copy" ? statement.operands.data() : nullptr;
-      makers[statement.target] = source == nullptr       ? family
-                                 : source->is_constant() ? ""
-                                                         : makers[source->variable];
-    }
+    add_traits(traits, statement, makers);
   }
   return traits;
 }

@@ -28,9 +28,9 @@ std::string Table::expanded(std::string_view text) const {
   std::string result;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char next = at + 1 < text.size() ? text[at + 1] : ' ';
-    const auto word = std::find_if(words_.rbegin(), words_.rend(), [&](const auto& defined) {
-      return text[at] == '$' && defined.first == next;
-    });
+    const auto word = std::ranges::find_if(
+        words_.rbegin(), words_.rend(),
+        [&](const auto& defined) { return text[at] == '$' && defined.first == next; });
     if (word != words_.rend()) {
       result += word->second;
       ++at;

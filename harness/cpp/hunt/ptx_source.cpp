@@ -29,6 +29,10 @@ std::string immediate(Type type, u128 bits, bool is_signed) {
   return (bits < 10 ? "" : "0x") + digits;
 }
 
+std::string declaration(const std::string& type, const std::string& names) {
+  return ".reg " + type + ' ' + names + ';';
+}
+
 std::string version_for(int capability) {
   if (capability <= 90) return "8.0";
   return capability == 110 ? "9.0" : capability == 100 || capability == 120 ? "8.7" : "8.8";
@@ -58,8 +62,7 @@ class PtxBody {
     for (const Field& field : layout.fields) {
       if (field.is_result) transfer(field);
     }
-    for (const auto& [type, names] : registers_)
-      head_.push_back(".reg " + type + ' ' + names + ';');
+    for (const auto& [type, names] : registers_) head_.push_back(declaration(type, names));
     head_.insert(head_.end(), lines_.begin(), lines_.end());
     return head_;
   }
@@ -99,13 +102,15 @@ class PtxBody {
                          ", [given_" + name + ']');
   }
 
+  void copy_half(const std::string& space, const std::string& name, const char* offset) {
+    const std::string low = temporary('l');
+    const std::string pair = '{' + low + ", " + temporary('l') + '}';
+    add("ld.global.v2.b64 " + pair + ", [far" + offset + ']');
+    add("st." + space + ".v2.b64 [" + name + offset + "], " + pair);
+  }
+
   void copy_record(const std::string& space, const std::string& name) {
-    for (const char* offset : {"", " + 16"}) {
-      const std::string low = temporary('l');
-      const std::string pair = '{' + low + ", " + temporary('l') + '}';
-      add("ld.global.v2.b64 " + pair + ", [far" + offset + ']');
-      add("st." + space + ".v2.b64 [" + name + offset + "], " + pair);
-    }
+    for (const char* offset : {"", " + 16"}) copy_half(space, name, offset);
   }
 
   void open_records() {

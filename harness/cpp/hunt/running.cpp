@@ -32,11 +32,13 @@ class Interpreter {
 
   // A fault, or the end of the budget that its launches share, spends a device.
   Outcome run(const Kernel& kernel, std::size_t index) {
-    const bool is_fresh = !device_;
-    if (is_fresh) device_ = std::make_unique<ieee::Device>(*program_);
-    Outcome outcome = launch(kernel, index);
-    if (outcome.state == "endless" || outcome.state == "fault") device_.reset();
-    return outcome.state == "endless" && !is_fresh ? run(kernel, index) : outcome;
+    while (true) {
+      const bool is_fresh = !device_;
+      if (is_fresh) device_ = std::make_unique<ieee::Device>(*program_);
+      Outcome outcome = launch(kernel, index);
+      if (outcome.state == "endless" || outcome.state == "fault") device_.reset();
+      if (outcome.state != "endless" || is_fresh) return outcome;
+    }
   }
 
  private:
@@ -90,6 +92,7 @@ void launch(const repro::Module& module, std::size_t index, unsigned threads,
   require_success("cuModuleGetFunction", driver().cuModuleGetFunction(&function, module.handle(),
                                                                       kernel_name(index).c_str()));
   std::vector<void*> pointers;
+  pointers.reserve(arguments.size());
   for (u64& argument : arguments) pointers.push_back(&argument);
   require_success("cuLaunchKernel", driver().cuLaunchKernel(function, 1, 1, 1, threads, 1, 1, 0,
                                                             nullptr, pointers.data(), nullptr));

@@ -102,7 +102,7 @@ std::vector<const Operation*> plainer_than(const Operation& operation, Language 
        ++other) {
     const bool fits =
         other->result == operation.result && is_in(*other, language) &&
-        other->capability <= operation.capability && other->may_branch <= operation.may_branch &&
+        other->capability <= operation.capability && (operation.may_branch || !other->may_branch) &&
         std::ranges::equal(other->operands, operation.operands, {}, &Slot::type, &Slot::type);
     if (fits && (found.empty() || other->stem() == operation.stem())) found.push_back(other);
   }
@@ -183,6 +183,7 @@ class Round {
     if (candidates_.empty()) return {};
     std::ranges::stable_sort(candidates_, {}, &Candidate::cost);
     std::vector<Kernel> kernels;
+    kernels.reserve(candidates_.size());
     for (const Candidate& candidate : candidates_) kernels.push_back(candidate.kernel);
     const std::vector<LaneMask> wrong = judge(kernels);
     for (std::size_t index = 0; index < kernels.size(); ++index)

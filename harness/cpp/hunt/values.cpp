@@ -47,6 +47,7 @@ u64 edge_float(Random& random, Format format) {
   return quiet(format, magnitude | (random.percent(40) ? format.sign() : 0));
 }
 
+// NOLINTBEGIN(misc-no-recursion)
 u128 edge_integer(Random& random, unsigned width) {
   const unsigned kind = random.below(24);
   const unsigned place = random.below(width);
@@ -72,6 +73,7 @@ u128 edge_integer(Random& random, unsigned width) {
   const u128 low = random.bits();
   return u128{random.bits()} << 64 | low;
 }
+// NOLINTEND(misc-no-recursion)
 
 template <class Make>
 u128 each_half(Type type, const Make& make) {

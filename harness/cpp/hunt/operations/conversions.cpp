@@ -121,7 +121,7 @@ void add_halving(const Table& table, Type part) {
 void add_integer_and_float(const Table& table, Type whole, bool is_signed, Type real) {
   const Table named = table.with("$I", word_for(whole, is_signed))
                           .with("$F", word_for(real))
-                          .in_ptx_if(whole != i128 && !(whole == i8 && real == bf16))
+                          .in_ptx_if(whole != i128 && (whole != i8 || real != bf16))
                           .branching(whole == i128)
                           .weighing(3);
   const Table down = named.of(real).to(whole, is_signed);
@@ -150,6 +150,12 @@ void add_integer_and_float(const Table& table, Type whole, bool is_signed, Type 
   }
 }
 
+const char* narrowing_in_cuda(Type narrow, Type wide, Rounding rounding) {
+  if (rounding == Rounding::nearest && wide == f64)
+    return narrow == f32 ? "(float)$1" : "__double2$N($1)";
+  return narrow == f32 || wide == f32 ? "__$W2$N_$R($1)" : "";
+}
+
 void add_between_floats(const Table& table, Type narrow, Type wide) {
   const Table named = table.with("$N", word_for(narrow)).with("$W", word_for(wide)).weighing(4);
   for (const int modifiers : {0, 1, 2}) {
@@ -162,10 +168,7 @@ void add_between_floats(const Table& table, Type narrow, Type wide) {
                                                    : "",
                                      "cvt$f$z.$s.$t $0, $1", MEANS(to_float(x, x.a)));
     for (const Rounding rounding : roundings) {
-      const bool is_plain = rounding == Rounding::nearest && wide == f64;
-      const char* cuda = is_plain ? narrow == f32 ? "(float)$1" : "__double2$N($1)"
-                         : narrow == f32 || wide == f32 ? "__$W2$N_$R($1)"
-                                                        : "";
+      const char* cuda = narrowing_in_cuda(narrow, wide, rounding);
       modified.of(wide).to(narrow).rounded(rounding).add("refloat.$r$f$z.$s.$t", narrow, {wide},
                                                          cuda, "cvt.$r$f$z.$s.$t $0, $1",
                                                          MEANS(to_float(x, x.a)));

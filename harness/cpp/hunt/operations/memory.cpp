@@ -20,7 +20,7 @@ unsigned position(const Call& x) { return x.variant >> 2; }
 
 u128 read(const Call& x, unsigned first_bit, unsigned bits) {
   u128 window = 0;
-  std::memcpy(&window, &record(x)[first_bit / 128 * 16], 16);
+  std::memcpy(&window, &record(x)[first_bit < 128 ? 0 : 16], 16);
   return window >> (first_bit % 128) & ones(bits);
 }
 
@@ -28,7 +28,7 @@ u128 write(const Call& x, unsigned first_bit, unsigned bits, u128 value) {
   u128 window = read(x, first_bit / 128 * 128, 128);
   const unsigned shift = first_bit % 128;
   window = (window & ~(ones(bits) << shift)) | (value & ones(bits)) << shift;
-  std::memcpy(&record(x)[first_bit / 128 * 16], &window, 16);
+  std::memcpy(&record(x)[first_bit < 128 ? 0 : 16], &window, 16);
   x.memory->wrote_global |= (x.variant & 3) == global_space;
   return 0;
 }
