@@ -116,6 +116,8 @@ def _plainest(failures: Sequence[Point], at_hand: list[str], shapes: list[str]) 
             not point.interpreted,
             point.toolkit in at_hand,
             point.host in usual_hosts,
+            # Another release of the system's own GCC is the hardest one to come by.
+            point.host.partition(".")[0] not in usual_hosts,
             point.route != "jit",
             point.arch == point.target,
             point.flags == DEFAULT,
@@ -129,7 +131,8 @@ def _plainest(failures: Sequence[Point], at_hand: list[str], shapes: list[str]) 
 
 
 def _needs_its_host(point: Point, measured: Measurements, recipe: Recipe) -> bool:
-    if {"host", "glibc"} & {*recipe.swept} and point.host not in _usual_hosts():
+    is_swept = any(axis.startswith(("host", "glibc")) for axis in recipe.swept)
+    if is_swept and point.host not in _usual_hosts():
         return True
     twins = (failed for one, failed in measured.items() if one._replace(host=point.host) == point)
     return not all(twins)

@@ -8,7 +8,7 @@ from cuda_repros.toolchain.hosts import NO_HOST, system_host
 
 
 class HostPrograms(NamedTuple):
-    major: str
+    version: str  # The major one; with the minor, if that is all that sets it apart here.
     programs: list[str]  # The plainest first.
     is_default: bool  # nvcc takes it here without being told to.
     variable: str  # By which run.sh is told.
@@ -33,6 +33,6 @@ def host_of(compiler: Compiler) -> HostPrograms | None:
     programs = [program, *own] if host.glibc else [f"{program}-{host.major}", *own, program]
     is_default = usual is not None and usual.path.resolve() == host.path.resolve()
     variable = "NVCC_CCBIN" if compiler.name == NVCC else "CLANG"
-    return HostPrograms(
-        str(host.major), programs, is_default, variable, host.glibc.partition(".")[2]
-    )
+    is_twin = usual is not None and usual.name == host.name and usual.exact_name != host.exact_name
+    version = host.exact_name.removeprefix("gcc-") if is_twin else str(host.major)
+    return HostPrograms(version, programs, is_default, variable, host.glibc.partition(".")[2])

@@ -14,7 +14,7 @@ from cuda_repros.toolchain.pairing import (
     supports,
     working_compiler,
 )
-from support import build, write_repro
+from support import build, cli, write_repro
 
 NEW_GLIBC = "gcc-12+glibc-2.41"
 HOSTS = [("gcc", 13), ("gcc", 14), ("clang", 18), ("clang", 19)]
@@ -89,3 +89,15 @@ def test_further_hosts_build_only_the_repros_with_their_axis(tmp_path):
 def test_a_toolkit_supports_hosts_up_to_its_own_limit():
     hosts = [HostCompiler(Path(), f"{name}-{major}", f"{major}.1", "") for name, major in HOSTS]
     assert [supports(toolkit("12.6.85"), host) for host in hosts] == [True, False, True, False]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "amx-builtins-undefined",  # With GCC 12.4, and not with 12.2.
+        "host-code-loses-parentheses:lambda-subscript",  # Only built, beside shapes that run.
+    ],
+)
+def test_an_export_takes_what_its_shape_needs(name, tmp_path):
+    done = cli("export", name, "-o", tmp_path / "report", "--toolkit", "12.6.85")
+    assert "12.6.85 shows it" in done.stdout + done.stderr
