@@ -78,7 +78,8 @@ class Dependencies:
         for at in (at for group in self._conditionals for at in group):
             self._given |= self._mentioned_at(at)
         for at, part in owners.items():
-            if not (part.unit.is_namespace or (part.is_code and at in part.unit.declared)):
+            is_own_name = part.is_code and at in part.unit.declared and outline.word(at + 1) != "<"
+            if not (part.unit.is_namespace or is_own_name):
                 part.mentions |= self._mentioned_at(at)
         self._describe_code()
         self._describe_directives()
@@ -178,7 +179,7 @@ class Dependencies:
         if outline.word(name + 1) == "<" and name + 1 in outline.partner:
             # So does a specialization, as its template may be a header's.
             types = self._types.intersection(outline.words[name : outline.partner[name + 1]])
-            return [types | {outline.name(name)} if part.is_function else types]
+            return [types if part.is_type else types | {outline.name(name)}]
         if outline.word(name - 1) == "::":
             scopes = self._types.intersection(outline.words[unit.span.start : name])
             return [scopes | {f".{outline.name(name)}"}]

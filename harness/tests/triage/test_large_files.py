@@ -107,6 +107,23 @@ def test_a_program_keeps_what_runs_before_main_only_if_it_must():
         assert search.text.count("\n") == lines
 
 
+def test_a_function_is_kept_without_its_callers_although_another_cannot_be_named():
+    class Compiler(Needs):
+        def quick(self, text):
+            return super().quick(text) and not self.said(text)
+
+        def said(self, text):
+            lines = enumerate(text.splitlines(), 1)
+            return "".join(f"subject.cu({n}): error: no\n" for n, one in lines if "&two" in one)
+
+    text = "int two();\nint inner() { bug; }\nint outer() { inner(); two(); }\n"
+    search = Search(Compiler("bug"), 1, str, lambda _: None)
+    assert search.start_from(text)
+    uses = [f"int use_{name}() {{ &{name}; }}" for name in ("outer", "two", "inner")]
+    assert roots.keep_functions(search, text, uses)
+    assert search.text == f"int inner() {{ bug; }}\n{uses[2]}\n"
+
+
 def side(text, *flags):
     subject = Subject(Path("/app.cu"), text, flags)
     return Side(open_compiler("nvcc", TOOLKIT), subject, Trial())

@@ -4,6 +4,7 @@ Each candidate is a few of them with their dependencies, so tests get cheaper as
 Each function takes the search's text or a plainer form of it, and says whether a slice passed.
 """
 
+import re
 from collections.abc import Sequence
 
 from cuda_repros.reduce.clues import blamed_tokens
@@ -11,6 +12,9 @@ from cuda_repros.reduce.dependencies import Dependencies, Part
 from cuda_repros.reduce.edits import is_main
 from cuda_repros.reduce.includes import without_costly_includes
 from cuda_repros.reduce.search import Search
+from cuda_repros.triage.trial import SOURCE
+
+_LINE_OF_AN_ERROR = re.compile(rf"{re.escape(SOURCE)}[(:](\d+)\S* error")
 
 
 def keep_main(search: Search, text: str) -> bool:
@@ -24,6 +28,27 @@ def keep_kernels(search: Search, text: str, instances: Sequence[str]) -> bool:
     graph = Dependencies("\n".join([text, *instances]))
     kernels = [part for part in graph.used_parts if "__global__" in part.head]
     return _narrow(search, graph, _halves(kernels))
+
+
+def keep_functions(search: Search, text: str, addresses: Sequence[str]) -> bool:
+    """`addresses` stand for all the callers. Those that the compiler refuses are left out."""
+    own_parts = len(Dependencies(text).parts)
+    while addresses:
+        graph = Dependencies("\n".join([text, *addresses]))
+        kernels = [part for part in graph.parts[own_parts:] if part.is_function]
+        together = graph.text_of(kernels)
+        if search.accept(together):
+            # The first half is then of those that need least.
+            kernels.sort(key=lambda part: len(graph.needed_by([part])))
+            _narrow(search, graph, _halves(kernels))
+            return True
+        lines = together.splitlines()
+        blamed = map(int, _LINE_OF_AN_ERROR.findall(search.oracle.said(together)))
+        refused = {line for number in blamed for line in lines[number - 1 : number]}
+        if refused.isdisjoint(addresses):
+            break
+        addresses = [one for one in addresses if one not in refused]
+    return False
 
 
 def keep_blamed_parts(search: Search, text: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from cuda_repros.reduce.clues import blamed_tokens
 from cuda_repros.reduce.dependencies import Dependencies
 from cuda_repros.reduce.large import roots
-from cuda_repros.reduce.large.instances import kernel_instances
+from cuda_repros.reduce.large.instances import function_addresses, kernel_instances
 from cuda_repros.reduce.large.preprocessing import plainer_forms
 from cuda_repros.reduce.outline import Outline
 from cuda_repros.reduce.schedule import Schedule
@@ -31,6 +31,8 @@ class LargeSchedule(Schedule):
 
     def run(self) -> None:
         self._step("what the failure needs", self._cut_down)
+        if self._sides.bad.trial.stage in _BACK_END and is_large(self._search.text):
+            self._step("device functions", self._keep_functions)
         super().run()
 
     def _cut_down(self) -> None:
@@ -51,6 +53,11 @@ class LargeSchedule(Schedule):
         if found := roots.keep_kernels(search, form, kernel_instances(sides, search.text)):
             search.confirm()
         return found
+
+    def _keep_functions(self) -> None:
+        """A kernel can reach the code at fault through a thousand lines of templates."""
+        text = self._search.text
+        roots.keep_functions(self._search, text, function_addresses(self._sides, text))
 
     def _keep_blamed(self, form: str) -> bool:
         search = self._search
