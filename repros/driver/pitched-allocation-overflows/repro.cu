@@ -1,6 +1,6 @@
 extern "C" int allocate(size_t width, size_t rows, int* refused) {
-#ifdef WORKAROUND
-  if (rows > (size_t{1} << 48) / width) rows = (size_t{1} << 48) / width;
+#ifdef FEWER_ROWS
+  rows = rows / 1024 + 1;  // The size then fits in 64 bits, and the driver alone still decides.
 #endif
   void* plane = nullptr;
   size_t pitch;

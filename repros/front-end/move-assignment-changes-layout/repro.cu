@@ -8,12 +8,11 @@ struct Header {
 };
 struct Record : Header { char count; };
 
-__global__ void read_second(const Record* records, int* out) { *out = records[1].count; }
+__global__ void compare_size(size_t on_host, int* same) {
+  *same = sizeof(Record) == on_host;
+}
 
-extern "C" int send_records(Record* on_device, int* out) {
-  static Record records[2];
-  records[1].count = 7;
-  cudaMemcpy(on_device, records, sizeof records, cudaMemcpyHostToDevice);
-  read_second<<<1, 1>>>(on_device, out);
+extern "C" int compare_sizes(int* same) {
+  compare_size<<<1, 1>>>(sizeof(Record), same);
   return cudaGetLastError();
 }

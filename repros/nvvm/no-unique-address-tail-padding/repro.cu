@@ -1,15 +1,20 @@
-struct Head {
-  int id;
-  char tag;
-  __host__ __device__ Head() : id(0), tag(0) {}
-};
-struct Packed {
+struct Header { int id = 1; char kind = 2; };
+
+struct Packet {
 #ifdef WORKAROUND
-  Head head;
+  Header header;
 #else
-  [[no_unique_address]] Head head;
+  [[no_unique_address]] Header header;
 #endif
-  char extra;  // lives in the padding of head
+  char flags;  // In the padding of header.
 };
 
-__global__ void k(Packed p, int* out) { *out = p.head.id + p.extra; }
+#ifdef CONSTANT
+extern "C" __global__ void default_packet(int* out) {
+  Packet packet{{}, 3};
+  out[0] = packet.header.kind;
+  out[1] = packet.flags;
+}
+#else
+__global__ void read_packet(Packet packet, int* out) { *out = packet.header.id + packet.flags; }
+#endif
