@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from cuda_repros.reduce.dependencies import Dependencies
 from cuda_repros.reduce.digest import Digest
 from cuda_repros.reduce.large import roots
+from cuda_repros.reduce.large.instances import kernel_instances
 from cuda_repros.reduce.large.preprocessing import expanded, plainer_forms
 from cuda_repros.reduce.search import Oracle, Search
 from cuda_repros.reduce.shortcuts import stop_at
@@ -138,6 +139,16 @@ def test_only_an_if_that_some_pass_takes_differently_stays():
     targets = [f"-gencode=arch=compute_{number},code=sm_{number}" for number in (80, 90)]
     sides = Sides(side(text, *targets), side(text, *targets, "-DFIXED"))
     assert words_in(plainer_forms(sides, text, 1)[0]) == words_in(f"int b;\n{differing}")
+
+
+def test_the_instances_of_kernels_are_spelt_out_but_for_a_lambdas():
+    long = "Name" * 40
+    text = (
+        f"namespace {{ struct {long} {{}}; }}\ntemplate <class T> __global__ void k(T) {{}}\n"
+        f"void f() {{ k<<<1, 1>>>({long}{{}}); k<<<1, 1>>>([] __device__ {{}}); }}\n"
+    )
+    sides = Sides(side(text, "--extended-lambda"), None)
+    assert kernel_instances(sides, text) == [f"template __global__ void k<{long}>({long});"]
 
 
 def test_macros_are_expanded_unless_that_could_change_their_meaning():

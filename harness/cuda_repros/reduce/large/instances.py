@@ -11,7 +11,7 @@ from cuda_repros.reduce.shortcuts import NO_CODE, product_of, single_targets
 from cuda_repros.reduce.sides import Side, Sides
 from cuda_repros.toolchain.toolkit import ask
 
-_KERNEL = re.compile(r'(?:, "|\.entry )(_Z\w+)')
+_KERNEL = re.compile(r'(?:"|\.entry )(_Z\w+)')
 _FUNCTION = re.compile(r"\.func\b[^;{]*?\b(_Z\w+)")
 _UNSPEAKABLE = re.compile(r"[{#~]|\)::|__nv_h?dl_|\boperator\b(?!\(\))")
 _SYMBOLS_A_CALL = 200
