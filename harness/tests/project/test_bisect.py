@@ -173,6 +173,7 @@ def test_the_stage_and_the_kernel(project, control, passes_if, stage):
     done = bisect(project, *sides, build="nvcc -arch=sm_90 -c k.cu", test=test)
     assert culprits(done) == {"k.cu": stage}
     assert culprits(done, "kernel") == {"k.cu": "void guilty<float>(float*)"}
+    assert json.loads(done.stdout)["tests"] <= 8
 
 
 def test_a_test_that_builds_again_and_has_a_source_of_its_own(project):
@@ -207,7 +208,8 @@ def test_a_test_that_hangs_fails(project):
     [
         ("make", "true", "passes twice with the bad side too"),
         ("make", "echo broken; false", "with the good side too"),
-        ("make", "echo >> runs; ./app || [ $(wc -l < runs) = 3 ]", "flaky"),
+        ("make", "echo >> runs; ./app || [ $(wc -l < runs) = 2 ]", "flaky"),
+        ("make", "echo >> runs; [ $(($(wc -l < runs) % 2)) = 1 ]", "flaky"),
         ("make", "echo >> runs; ./app && [ $(wc -l < runs) -lt 6 ]", "flaky"),
         ("make NVCC={nvcc}", TEST, "bypasses the stand-in: it calls a real nvcc for f0.c, main.c"),
         ("true", TEST, "compiled nothing"),
@@ -255,6 +257,7 @@ def test_the_launch_is_captured_among_the_tests_processes_and_written_for_reduce
     build, test = f"nvcc {flags} gather.cu main.c -o app", "./app && ./app negative"
     done = bisect(project, "--bad", OLD, "--control=-Xptxas -O0", build=build, test=test)
     assert culprits(done, "notes") == {"gather.cu": []}
+    assert json.loads(done.stdout)["tests"] <= 10
     words = shlex.split(culprits(done, "reduce")["gather.cu"])
     assert (words[1], "--control=-Xptxas -O0" in words) == ("reduce", True)
     assert "in[7] = -5;" in Path(words[2]).read_text()

@@ -8,7 +8,7 @@ from pathlib import Path
 from cuda_repros.model import flags as nvcc
 from cuda_repros.project.bisection.builder import Builder, Configuration
 from cuda_repros.project.bisection.objects import BuildError
-from cuda_repros.project.bisection.search import NoBoundaryError, boundary
+from cuda_repros.project.bisection.search import likely_boundary
 from cuda_repros.project.bisection.sides import Sides
 from cuda_repros.project.bisection.stages import Mix
 from cuda_repros.project.bisection.trials import Trials
@@ -40,6 +40,7 @@ class Suspect:
         return dataclasses.replace(self.failing, files={**self.failing.files, self.file: mix})
 
     def blame(self) -> Blame:
+        """Its kernel holds only after `check_kernel`."""
         blame = Blame()
         try:
             blame.stage, right = self._stage()
@@ -48,10 +49,21 @@ class Suspect:
             if right:
                 self._find_kernel(blame, right)
         except (BuildError, OSError) as error:
-            blame.note = f"its two builds cannot be mixed: {one_line(str(error))}"
-        except NoBoundaryError:
-            blame.note = "no one kernel decides, when each side's kernels are linked together"
+            blame.note = _unmixable(error)
         return blame
+
+    def check_kernel(self, blame: Blame) -> None:
+        """Linking two sides' kernels may itself change the answer, so both ends must be seen."""
+        if blame.right.bad_kernels is None:
+            return
+        try:
+            without = self._fails(blame.right, "that kernel good")
+            if not without and self._fails(blame.wrong, "that kernel bad"):
+                return
+            blame.note = "no one kernel decides, when each side's kernels are linked together"
+        except (BuildError, OSError) as error:
+            blame.note = _unmixable(error)
+        blame.kernel = ""
 
     def _differ_only_in_macros(self) -> bool:
         macros = (*nvcc.MACRO, "-U", "--undefine-macro", *nvcc.INCLUDE_FOLDER, *nvcc.PRE_INCLUDE)
@@ -90,15 +102,18 @@ class Suspect:
             return dataclasses.replace(right, bad_kernels=tuple(bad))
 
         def fails(bad: list[str]) -> bool:
-            """Even none and all are linked, as linking may itself change the answer."""
             return self._fails(mix(bad), f"{len(bad)} of its {len(kernels)} kernels bad")
 
         if len(kernels) == 1:
             blame.kernel, blame.right = kernels[0], right
         elif kernels:
-            at = boundary(kernels, fails)
+            at = likely_boundary(kernels, fails)
             blame.kernel = kernels[at]
             blame.wrong, blame.right = mix(kernels[: at + 1]), mix(kernels[:at])
 
     def _fails(self, mix: Mix, label: str) -> bool:
         return self.trials.fails(self.with_mix(mix), f"{self.file.name} with {label}")
+
+
+def _unmixable(error: Exception) -> str:
+    return f"its two builds cannot be mixed: {one_line(str(error))}"

@@ -1,6 +1,5 @@
 """A bisection: both ends, the files, their stages and kernels, and a last check."""
 
-import math
 import shlex
 import subprocess
 import sys
@@ -25,7 +24,8 @@ from cuda_repros.toolchain.cache import key_of
 from cuda_repros.toolchain.project_cache import identity_of
 
 UNFINISHED = "The tree may hold objects of either side, which your next build replaces."
-_MOST_REPEATS = 3
+_MOST_REPEATS = 4
+_FILES_FOR_EARLY_REPEAT = 16  # With fewer, the search is short and has no run to spare.
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,10 @@ class _Course:
             raise self._wrong_end(f"{run} with the good side too, {sides.good}")
         print(f"Building with the bad side, {sides.bad}", file=sys.stderr)
         self._builder.build_second()
-        if not trials.fails(self._bad, "all bad", times=2):
+        is_long = len(self._builder.files) >= _FILES_FOR_EARLY_REPEAT
+        if is_long or not trials.fails(self._bad, "all bad"):
+            trials.fails(self._bad, "all bad", times=2)
+        if not trials.fails(self._bad, "all bad"):
             advice = "If it is flaky, have it repeat its check"
             raise self._wrong_end(f"passes twice with the bad side too, {sides.bad}. {advice}")
 
@@ -148,6 +151,7 @@ class _Course:
             sets = list(guilty_sets(self._builder.files, self._fails))
         except NoBoundaryError:
             return [self._link_as_culprit()]
+        self._trials.guilty_sets = len(sets)
         culprits = []
         for guilty in sets:
             for file in guilty:
@@ -161,41 +165,47 @@ class _Course:
         """With the newer side's link, no choice of objects changes the answer."""
         for files in ([], self._builder.files):
             self._fails(files, times=2)
+        self._trials.fails(self._bad, "all bad", times=_MOST_REPEATS)
         self._trials.fails(self._good, "all good", times=2)
         output, on_device = max(self._builder.links.items(), key=lambda link: link[1])
         note = "no source decides: it is the link, or the runtime library that comes with it"
         return Culprit(str(output), "nvlink" if on_device else "host-linker", notes=[note])
 
     def _culprit(self, suspect: Suspect, blame: Blame, others: list[str]) -> Culprit:
-        culprit = Culprit(str(suspect.file), blame.stage, _demangled(blame.kernel), others)
-        culprit.notes += filter(None, [blame.note])
-        print(f"Found {suspect.file.name}: {blame.stage} {culprit.kernel}", file=sys.stderr)
+        print(f"Found {suspect.file.name}: {blame.stage}", file=sys.stderr)
+        culprit = Culprit(str(suspect.file), blame.stage, only_with=others)
         if blame.kernel:
-            from cuda_repros.project.bisection.hand_over import hand_over
-            from cuda_repros.reduce.extraction.extract import NotExtractedError
-
-            path = self._folder / key_of(suspect.file)[:8] / f"{suspect.file.stem}.cu"
-            path.parent.mkdir(exist_ok=True)
-            try:
-                culprit.reduce = shlex.join(hand_over(suspect, blame, path))
-                culprit.launch = str(path)
-            except (NotExtractedError, UserError) as error:
-                culprit.notes.append(f"there is no program for `reduce`: {error}")
+            self._hand_over(culprit, suspect, blame)  # First, as its runs spare the check its own.
+            suspect.check_kernel(blame)
+        culprit.kernel = _demangled(blame.kernel)
+        if blame.note:
+            culprit.notes = [blame.note]
         return culprit
+
+    def _hand_over(self, culprit: Culprit, suspect: Suspect, blame: Blame) -> None:
+        from cuda_repros.project.bisection.hand_over import hand_over
+        from cuda_repros.reduce.extraction.extract import NotExtractedError
+
+        path = self._folder / key_of(suspect.file)[:8] / f"{suspect.file.stem}.cu"
+        path.parent.mkdir(exist_ok=True)
+        try:
+            command, culprit.notes = hand_over(suspect, blame, path)
+            culprit.reduce, culprit.launch = shlex.join(command), str(path)
+        except (NotExtractedError, UserError) as error:
+            culprit.notes = [f"there is no program for `reduce`: {error}"]
 
     def _confirm(self, sets: list[list[Path]]) -> None:
         """Tests that the search did not need are spent on asking again, in case it is flaky."""
         trials = self._trials
-        allowed = len(sets) * (2 * math.log2(len(self._builder.files)) + 8)
         for guilty in sets:
             runs = trials.runs_of(self._with_bad(guilty))
-            repeats = min(int(allowed) - trials.count - 1, _MOST_REPEATS)
+            repeats = min(trials.spare - 1, _MOST_REPEATS)
             if guilty[1:]:  # Luck with a flaky test looks like files that only fail together.
                 repeats = _MOST_REPEATS
-            elif trials.resumed:
+            elif trials.resumed or not trials.is_steady:
                 repeats = max(repeats, 1)
             self._fails(guilty, times=len(runs) + repeats)
-        if trials.resumed or trials.count + 1 <= allowed:
+        if trials.resumed or trials.spare > 0:
             trials.fails(self._good, "all good", times=len(trials.runs_of(self._good)) + 1)
 
 

@@ -10,6 +10,7 @@ from cuda_repros.model.architectures import parse_architecture
 from cuda_repros.model.commands import read_command
 from cuda_repros.project.bisection.blame import Blame, Suspect
 from cuda_repros.project.bisection.calls import Compile
+from cuda_repros.project.bisection.shell import Run
 from cuda_repros.project.bisection.stages import Mix
 from cuda_repros.reduce.extraction.extract import NotExtractedError, Program, cut_out
 from cuda_repros.reduce.extraction.launches import Launch, read_launches
@@ -22,40 +23,51 @@ from cuda_repros.triage.targets import gpu_target, with_target
 from cuda_repros.triage.trial import DEFAULT_SECONDS, Trial
 
 _MOST_PLANTINGS = 3  # Each is a run of the user's test.
+_UNPLANTED = (
+    "the program checks an element that the sides compute differently; "
+    "no run was left to see that this one alone fails the test"
+)
 
 
 class CapturedTest(Program):
     def __init__(self, suspect: Suspect, blame: Blame) -> None:
-        self._suspect, self._blame = suspect, blame
+        self._suspect, self._blame, self._trials = suspect, blame, suspect.trials
+        self.notes: list[str] = []
         self._launches: dict[bool, list[Launch]] = {}
         self._plantings = itertools.count(1)
 
     def launches(self, good: bool) -> list[Launch]:
         if good not in self._launches:
             mix, name = (self._blame.right, "good") if good else (self._blame.wrong, "bad")
-            failed, self._launches[good] = self._run(mix, f"capturing the {name} kernel")
-            if failed == good:
+            run, self._launches[good] = self._run(mix, f"capturing the {name} kernel")
+            if run.failed == good:
                 raise NotExtractedError("the test's answer changes while launches are captured")
+            # It also counts as an answer for the same build without capture.
+            self._trials.runs_of(self._suspect.with_mix(mix)).append(run)
+            self._trials.is_steady = True
             if not self._launches[good]:
                 raise NotExtractedError("none of its launches could be captured")
         return self._launches[good]
 
     def fails_with(self, setting: str) -> bool:
+        if self._trials.spare <= 0:
+            self.notes = [_UNPLANTED]
+            return True
         if next(self._plantings) > _MOST_PLANTINGS:
             raise NotExtractedError("no one element that it gets wrong makes the test fail")
         label = "the good kernel with one wrong value planted"
-        return self._run(self._blame.right, label, **dict([setting.split("=", 1)]))[0]
+        return self._run(self._blame.right, label, **dict([setting.split("=", 1)]))[0].failed
 
-    def _run(self, mix: Mix, label: str, **variables: str) -> tuple[bool, list[Launch]]:
+    def _run(self, mix: Mix, label: str, **variables: str) -> tuple[Run, list[Launch]]:
         configuration = self._suspect.with_mix(dataclasses.replace(mix, captures=True))
         with scratch_folder() as scratch:
             variables |= {"REDUCE_CAPTURE": scratch, "REDUCE_KERNEL": self._blame.kernel}
-            run = self._suspect.trials.run(configuration, label, variables)
-            return run.failed, read_launches(Path(scratch))
+            run = self._trials.run(configuration, label, variables)
+            return run, read_launches(Path(scratch))
 
 
-def hand_over(suspect: Suspect, blame: Blame, path: Path) -> list[str]:
-    """Writes the program, and returns the `reduce` command. Raises NotExtractedError."""
+def hand_over(suspect: Suspect, blame: Blame, path: Path) -> tuple[list[str], list[str]]:
+    """Writes the program, and returns the `reduce` command and notes. Raises NotExtractedError."""
     compile_, sides = suspect.compiles[0], suspect.sides
     if compile_.suffix != ".o":
         raise NotExtractedError("it is launched by other code than nvcc's")
@@ -69,7 +81,7 @@ def hand_over(suspect: Suspect, blame: Blame, path: Path) -> list[str]:
     _, text = cut_out(test, bad, good, subject.text, DEFAULT_SECONDS, default_jobs())
     write_atomically(path, encoded(text))
     replay = dataclasses.replace(subject, path=path)
-    return reduce_command(replay, bad.compiler, good.compiler, sides.good.control)
+    return reduce_command(replay, bad.compiler, good.compiler, sides.good.control), test.notes
 
 
 def _subject_of(compile_: Compile) -> Subject:

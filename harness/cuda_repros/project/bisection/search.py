@@ -12,10 +12,15 @@ class NoBoundaryError(Exception):
     """It fails with none of them bad, or passes with all."""
 
 
-def boundary(items: Sequence[T], fails: Fails[T]) -> int:
-    """The index of the item that makes it fail, when those before it are bad too. Both answers
-    have then been seen, so the two ends cost a test only if the search arrives at one."""
-    at = bisect.bisect_left(range(len(items) - 1), True, key=lambda n: fails([*items[: n + 1]]))
+def likely_boundary(items: Sequence[T], fails: Fails[T]) -> int:
+    """The index of the item that makes it fail, when those before it are bad too. It takes on
+    trust that the test passes with none bad, and fails with all."""
+    return bisect.bisect_left(range(len(items) - 1), True, key=lambda n: fails([*items[: n + 1]]))
+
+
+def _boundary(items: Sequence[T], fails: Fails[T]) -> int:
+    """Both answers have then been seen, which costs a test only at either end."""
+    at = likely_boundary(items, fails)
     if fails([*items[:at]]) or not fails([*items[: at + 1]]):
         raise NoBoundaryError
     return at
@@ -34,7 +39,7 @@ def guilty_sets(items: Sequence[T], fails: Fails[T]) -> Iterator[list[T]]:
 def _guilty_set(items: list[T], fails: Fails[T]) -> list[T]:
     guilty: list[T] = []
     while not guilty or not fails(guilty):
-        at = boundary(items, lambda some: fails([*some, *guilty]))
+        at = _boundary(items, lambda some: fails([*some, *guilty]))
         guilty.insert(0, items[at])
         items = items[:at]
     return guilty

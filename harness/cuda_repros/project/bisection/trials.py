@@ -1,5 +1,6 @@
 """Asks whether the test fails with a configuration. Answers are kept until the bisection ends."""
 
+import math
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -37,7 +38,15 @@ class Trials:
             self._journal = _Journal(subject)
         if self._journal.subject != subject:
             self._journal = _Journal(subject)
+        self.guilty_sets = 1
+        self.is_steady = False  # A failing build has failed again.
         self.count = self.resumed = sum(map(len, self._journal.runs.values()))
+
+    @property
+    def spare(self) -> int:
+        """What is left of 2 log2(files) + 8 runs for each guilty set of files."""
+        allowed = int(2 * math.log2(len(self._builder.files)) + 8)
+        return self.guilty_sets * allowed - self.count
 
     def forget(self) -> None:
         self._path.unlink(missing_ok=True)
