@@ -25,6 +25,10 @@ from cuda_repros.triage.outputs import NUMBER, Expected
 from cuda_repros.triage.trial import COMPILE_SECONDS, Build, build_only, building
 
 Check = Callable[[str], str | None]  # A finding, "" when there is none, None when it cannot tell.
+_WARP_RACES = (
+    "racecheck warns that threads of a warp share memory with no __syncwarp. If the result still "
+    "does, add one to see that this is not the cause."
+)
 _UNCHECKED = "{} could not check this program, or its reductions."
 
 
@@ -58,7 +62,7 @@ class RunOracle(Oracle):
         needless_link = ("--no-device-link",) if sides.bad.compiler.name == NVCC else ()
         self._shortcut = () if links_device_code(flags) else needless_link
         self._one_queue = sanitizers.one_queue(sides.bad.subject)
-        self._fails_cleanly = False
+        self._fails_cleanly = self._has_warp_races = False
         self._lean = LeanRuntime(sides.bad.compiler, runs=True)
         self._original = words_in(text)
         self._checks = self._calibrate(text)
@@ -122,6 +126,8 @@ class RunOracle(Oracle):
                 raise UserError(
                     f"the program has a fault of its own; mend it first. From {finding}"
                 )
+        if self._has_warp_races:
+            self.notes.append(_WARP_RACES)
         if findings[self._fit_guards] is None:
             self.notes.append(_UNCHECKED.format("The host's sanitizers"))
         if findings.get(self._sanitize_device, "") is None:
@@ -210,7 +216,14 @@ class RunOracle(Oracle):
 
     def _sanitize_device(self, text: str) -> str | None:
         with building(self._guarded.holding(text), self._guarded.compiler) as build:
-            return sanitizers.first_finding(sanitizers.sanitized_runs(build, self._timeout))
+            runs = sanitizers.sanitized_runs(build, self._timeout)
+            return sanitizers.first_finding(run for run in runs if not self._excuses(run, text))
+
+    def _excuses(self, run: Execution, text: str) -> bool:
+        """Real kernels often rely on a warp's lockstep. No edit may bring that in."""
+        warns = sanitizers.only_warns_of_races(run)
+        self._has_warp_races |= warns and words_in(text) == self._original
+        return warns and self._has_warp_races
 
     def _try_sanitizing_bad(self, text: str) -> None:
         """Where the bad build can run under the sanitizer, a fault is caught in the quick test,

@@ -27,6 +27,7 @@ _SAID = re.compile(
     r"^={9} (?!COMPUTE-SANITIZER|Target application|Variable environment)(\S.*)", re.MULTILINE
 )
 _SUMMARY = re.compile(r"^=+ (?:ERROR|RACECHECK) SUMMARY: (\d+)", re.MULTILINE)
+_ONLY_WARNINGS = re.compile(r"^=+ RACECHECK SUMMARY: [1-9].*\(0 errors", re.MULTILINE)
 
 
 def host_flags(compiler: Compiler) -> tuple[str, ...]:
@@ -57,6 +58,11 @@ def read_finding(execution: Execution) -> str | None:
         return None
     said = _SAID.findall(output)
     return "" if summary[1] == "0" else f"compute-sanitizer: {said[0]}"
+
+
+def only_warns_of_races(execution: Execution) -> bool:
+    """Racecheck warns where the threads of one warp share memory with no __syncwarp."""
+    return bool(_ONLY_WARNINGS.search(execution.stdout + execution.stderr))
 
 
 def first_finding(runs: Iterable[Execution]) -> str | None:

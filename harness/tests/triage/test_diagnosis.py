@@ -11,7 +11,7 @@ from cuda_repros.model.pack import BuildOutcome
 from cuda_repros.model.results import Execution
 from cuda_repros.system.errors import UserError
 from cuda_repros.triage.bench import Bench
-from cuda_repros.triage.sanitizers import read_finding
+from cuda_repros.triage.sanitizers import only_warns_of_races, read_finding
 from cuda_repros.triage.similar import similar_repros
 from cuda_repros.triage.subject import Subject, read_source
 from cuda_repros.triage.summary import describe
@@ -200,3 +200,16 @@ def test_given_output_need_not_be_utf_8(tmp_path):
 def test_given_output_that_no_run_could_match_is_refused_at_once():
     with pytest.raises(UserError, match="1 MiB"):
         sweep(None, right="sum 60\n" * 200_000)
+
+
+@pytest.mark.parametrize(
+    ("summary", "only_warns"),
+    [
+        ("2 hazards displayed (0 errors, 2 warnings)", True),
+        ("2 hazards displayed (1 error, 1 warning)", False),
+        ("0 hazards displayed (0 errors, 0 warnings)", False),
+    ],
+)
+def test_a_race_within_a_warp_is_told_from_one_between_warps(summary, only_warns):
+    run = Execution(0, f"========= RACECHECK SUMMARY: {summary}\n", "", "loaded")
+    assert only_warns_of_races(run) == only_warns
