@@ -97,12 +97,11 @@ class Bench:
                 return start + found
         return None
 
-    def ptx(self, kernels: Sequence[Kernel], flags: Sequence[str] = ()) -> str:
+    def ptx(self, kernels: Sequence[Kernel], setting: Setting) -> str:
         """Empty if nvcc gives none."""
         if language_of(kernels[0]) == "ptx":
             return self.source(kernels)
         with scratch_folder() as scratch:
-            setting = self.usual._replace(flags=tuple(flags))
             made = self._build(kernels, setting, Path(scratch), "ptx")
             return made.read_text() if isinstance(made, Path) else ""
 

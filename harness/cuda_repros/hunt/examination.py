@@ -35,6 +35,7 @@ class Specimen(msgspec.Struct):
     right: list[int] = []  # The buffer, as it should be left.
     versions: dict[str, bool] = {}  # True where it fails; oldest first.
     terms: frozenset[str] = frozenset()
+    resembles: str | None = None  # A repro, though not enough to be known by that alone.
     relatives: list[Form] = []  # They differ in one operation, and fail with the same toolkits.
 
     @property
@@ -131,7 +132,14 @@ class Examiner:
             for compilers, outcome in zip(toolkits, outcomes, strict=True)
             if _is_alike(outcome, specimen.failure) or _passes(outcome, specimen)
         }
-        ptx = bench.ptx([kernel]) or bench.ptx([kernel], specimen.control)
+        # cicc may have crashed, or folded everything away.
+        ptx = bench.ptx([kernel], bench.usual)
+        if not any(terms_of_kernels(ptx)):
+            control = Setting(bench.usual.compilers, specimen.control)
+            ptx = bench.ptx(
+                [kernel],
+                control._replace(form="disarmed") if specimen.control == DISARMED else control,
+            )
         specimen.terms = frozenset().union(*terms_of_kernels(ptx))
 
     def _find_relatives(self, specimen: Specimen) -> None:
@@ -152,7 +160,7 @@ class Examiner:
             specimen.relatives = [
                 Form(bench.tool.describe(kernel).traits, terms)
                 for kernel, terms in zip(
-                    kernels, terms_of_kernels(bench.ptx(kernels)), strict=False
+                    kernels, terms_of_kernels(bench.ptx(kernels, bench.usual)), strict=False
                 )
             ]
 

@@ -29,27 +29,31 @@ class Groups:
         return any(pattern <= traits for pattern in self.patterns[:])
 
     def add(self, specimen: Specimen, known: str | None) -> Group:
-        """A new specimen never joins a known group: only the catalogue can make it known."""
         self._steer_from(specimen)
-        kin = [
-            group
-            for group in self.all
-            if group.known == known
-            and (known or any(_are_kin(member, specimen) for member in group.members))
-        ]
-        if not kin:
-            self.all.append(Group(known, [specimen]))
-            return self.all[-1]
-        for bridged in kin[1:]:
-            kin[0].members += bridged.members
-            self.all.remove(bridged)
-        kin[0].members.append(specimen)
-        return kin[0]
+        self.all.append(group := Group(known, [specimen]))
+        for earlier in self.all[:-1]:
+            if _belong_together(earlier, group):
+                self.all.remove(group)
+                earlier.known = earlier.known or group.known
+                earlier.members += group.members
+                group = earlier
+        return group
 
     def _steer_from(self, specimen: Specimen) -> None:
         for form in specimen.forms:
             if form.traits and not self.avoids(form.traits):
                 self.patterns.append(form.traits)
+
+
+def _belong_together(first: Group, second: Group) -> bool:
+    """Kinship alone makes nothing known: each new member must also resemble that repro."""
+    if first.known and second.known:
+        return first.known == second.known
+    known = first.known or second.known
+    members = first.members + second.members
+    if known and any(member.resembles != known for member in members):
+        return False
+    return any(_are_kin(one, other) for one in first.members for other in second.members)
 
 
 def _are_kin(first: Specimen, second: Specimen) -> bool:

@@ -8,7 +8,7 @@ import msgspec
 
 from cuda_repros.hunt.bench import Bench
 from cuda_repros.hunt.examination import Specimen
-from cuda_repros.hunt.terms import Terms, likeness, terms_of_kernels
+from cuda_repros.hunt.terms import Terms, likeness, modifiers_in, terms_of_kernels
 from cuda_repros.lookup.history import History, load_history, presence_in
 from cuda_repros.model import flags as nvcc_flags
 from cuda_repros.model.catalogue import Recipe, Repro
@@ -16,7 +16,7 @@ from cuda_repros.model.versions import parse_version
 from cuda_repros.toolchain.cache import Cache, Step, key_of
 from cuda_repros.toolchain.sources import Sources
 
-_LEAST_LIKENESS = 0.6
+_LEAST_LIKENESS, _LEAST_RESEMBLANCE = 0.6, 0.5
 _WORTH_OF_A_RELATIVE = 0.85
 
 
@@ -30,6 +30,7 @@ class Catalogue:
 
     def explanation(self, specimen: Specimen) -> str | None:
         score, name = max(self.scores(specimen), default=(0, ""))
+        specimen.resembles = name if score >= _LEAST_RESEMBLANCE else None
         return name if score >= _LEAST_LIKENESS else None
 
     def scores(self, specimen: Specimen) -> Iterator[tuple[float, str]]:
@@ -37,6 +38,8 @@ class Catalogue:
         for history in self._histories:
             if _ends_alike(history, specimen) and self._has_its_versions(history, specimen):
                 for terms in self.terms_of(history):
+                    if modifiers_in(terms) - modifiers_in(specimen.terms):
+                        continue
                     yield likeness(specimen.terms, terms), history.repro.id
                     for form in specimen.relatives:
                         yield _WORTH_OF_A_RELATIVE * likeness(form.terms, terms), history.repro.id
@@ -63,7 +66,7 @@ class Catalogue:
         return self._terms[repro.id]
 
     def _ptx(self, sources: Sources, recipe: Recipe) -> str:
-        """Where cicc crashes, that of the control."""
+        """Where cicc crashes or folds everything away, that of the control."""
         if recipe.language == "ptx":
             return sources.files["repro.ptx"].decode(errors="replace")
         nvcc = self._bench.usual.compilers.nvcc
@@ -80,8 +83,9 @@ class Catalogue:
                 return msgspec.structs.replace(step, product=ptx)
 
             key = key_of("ptx", nvcc.toolkit.fingerprint, sources.key, arguments)
-            if product := self._cache.perform(key, build).product:
-                return self._cache.path(product).read_text()
+            product = self._cache.perform(key, build).product
+            if product and any(terms_of_kernels(ptx := self._cache.path(product).read_text())):
+                return ptx
         return ""
 
 

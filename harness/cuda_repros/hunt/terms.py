@@ -24,9 +24,9 @@ _MINUS_ZERO = re.compile(r"0[fd]80+|0x(8000){1,2}U?|-32768", re.IGNORECASE)
 
 _UNSEEN = {"mov", "cvta", "ld", "st", "bra", "call"}
 _SYNONYMS = {"setp": "compare", "selp": "select", "fma": "mad", "min": "extreme", "max": "extreme"}
-_TELLING = {"sat", "cc", "hi", "wide", "relu", "xorsign", "NaN", "ftz", "const", "shared", "local"}
+_TELLING = {"sat", "cc", "hi", "wide", "relu", "xorsign", "NaN", "ftz", "const", "shared"}
 _COMMON = {"add", "sub", "and", "or", "xor", "shl", "shr", "compare", "select", "cvt", "pack"}
-_MARKS = {"loop": 4, "minus-zero": 6}
+_MARKS = frozenset({"loop", "minus-zero"})
 
 
 class _Instruction(NamedTuple):
@@ -40,6 +40,10 @@ class _Instruction(NamedTuple):
     def read(self) -> set[str]:
         carry = ["carry"] if self.stem in ("addc", "subc", "madc") else []
         return {*_REGISTER.findall(" ".join([*self.sources, self.guard])), *carry}
+
+    @property
+    def has_effect(self) -> bool:
+        return not self.written or self.stem == "atom"
 
     @property
     def types(self) -> list[str]:
@@ -70,15 +74,22 @@ def terms_of_kernels(ptx: str) -> list[Terms]:
 
 
 def likeness(first: Terms, second: Terms) -> float:
-    """From 0 to 1."""
+    """From 0 to 1. A mark that only one has rules out any likeness, and a shared one adds none."""
+    if (first ^ second) & _MARKS:
+        return 0
+    first, second = first - _MARKS, second - _MARKS
     return sum(map(_weight, first & second)) / (sum(map(_weight, first | second)) or 1)
+
+
+def modifiers_in(terms: Terms) -> set[str]:
+    return {term.partition(" ")[2] for term in terms} & _TELLING
 
 
 def _weight(term: str) -> float:
     """An operation that is in most kernels says little, and its details less."""
     name, _, detail = term.partition(" ")
-    if name in _MARKS or detail in _TELLING:
-        return _MARKS.get(name, 3)
+    if detail in _TELLING:
+        return 3
     plain = 1 if name.removeprefix("float-") in _COMMON else 3
     return plain / 2 if detail else plain
 
@@ -102,7 +113,7 @@ def _needed(code: str) -> list[_Instruction]:
     instructions = list(_instructions(code))
     wanted: set[str] = set()
     while True:
-        needed = [one for one in instructions if not one.written or one.written & wanted]
+        needed = [one for one in instructions if one.has_effect or one.written & wanted]
         if (read := set[str]().union(*(one.read for one in needed)) - {"_"}) == wanted:
             return needed
         wanted = read

@@ -87,6 +87,13 @@ def test_forms_of_one_bug_are_one_group_and_other_bugs_are_not(examine, added):
     assert groups.add(mended, None).members == [mended]
 
 
+def test_kin_of_a_known_bug_is_known_only_if_it_resembles_the_repro(added):
+    groups = Groups()
+    groups.add(replace(added, resembles="a"), "a")
+    assert groups.add(replace(added, resembles="a"), None).known == "a"
+    assert groups.add(replace(added, resembles="b"), None).known is None
+
+
 def test_a_bug_is_known_by_a_relative_of_its_form(bench, examine):
     specimen = examine(negated_short(32, "mulwide.s16 v2 v1 3"), is_shrunk=True)
     catalogue = catalogue_of(bench, "neg-s16-*", "negate-moved-*")
