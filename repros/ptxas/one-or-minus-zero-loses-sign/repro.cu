@@ -1,0 +1,3 @@
+extern "C" __global__ void mark_unequal(const float* a, const float* b, float* out) {
+  out[threadIdx.x] = a[threadIdx.x] == b[threadIdx.x] ? -0.0f : 1.0f;
+}

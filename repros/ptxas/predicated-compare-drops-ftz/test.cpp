@@ -1,0 +1,11 @@
+#include "repro.hpp"
+
+REPRO(predicated_compare_drops_ftz) {
+  const auto x = gpu.input<unsigned>({0, 0});
+  const auto y = gpu.input<unsigned>({1, 0x3f000000});
+  const auto z = gpu.input<float>({0.25F, 0.25F});
+  const auto skip = gpu.input<unsigned>({0, 0});
+  const auto out = gpu.output<float>(2);
+  gpu.launch("round_unless_equal", {.grid = 1, .block = 2}, x, y, z, skip, out);
+  EXPECT_HOLDS(out, {2.25F, 2.0F});
+}
