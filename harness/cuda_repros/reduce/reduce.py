@@ -16,7 +16,7 @@ import msgspec
 from cuda_repros.engine.programs import can_confine
 from cuda_repros.reduce.build_oracle import BuildOracle
 from cuda_repros.reduce.extraction.extract import NotExtractedError, extract
-from cuda_repros.reduce.large.schedule import LargeSchedule, is_large
+from cuda_repros.reduce.large.schedule import LargeSchedule, is_worth_cutting_down
 from cuda_repros.reduce.layout import find_formatter, tidy
 from cuda_repros.reduce.output import Output
 from cuda_repros.reduce.passes import Passes
@@ -125,7 +125,7 @@ class Reducer:
             return PtxSchedule(search, self._announce)
         if isinstance(search.oracle, ReplayOracle):
             return ReplaySchedule(search, search.oracle, self._announce, self._result.notes)
-        if is_large(search.text):
+        if is_worth_cutting_down(search.text, self._result.stage):
             return LargeSchedule(search, sides, self._announce, self._result.notes)
         return Schedule(search, self._result.stage == RUN, self._announce, self._result.notes)
 

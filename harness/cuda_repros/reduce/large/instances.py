@@ -14,6 +14,7 @@ from cuda_repros.toolchain.toolkit import ask
 _KERNEL = re.compile(r'(?:"|\.entry )(_Z\w+)')
 _FUNCTION = re.compile(r"\.func\b[^;{]*?\b(_Z\w+)")
 _UNSPEAKABLE = re.compile(r"[{#~]|\)::|__nv_h?dl_|\boperator\b(?!\(\))")
+_CAST_OF_A_NUMBER = re.compile(r"\((un)?(signed )?(short|char)\)(?=\d)")
 _SYMBOLS_A_CALL = 200
 
 
@@ -57,4 +58,5 @@ def _demangled(symbols: Iterable[str], *options: str) -> list[str]:
     for start in range(0, len(distinct), _SYMBOLS_A_CALL):
         batch = distinct[start : start + _SYMBOLS_A_CALL]
         names += ask(Path("c++filt"), *options, *batch).stdout.splitlines()
-    return [name for name in dict.fromkeys(map(spelt, names)) if not _UNSPEAKABLE.search(name)]
+    plain = dict.fromkeys(_CAST_OF_A_NUMBER.sub("", spelt(name)) for name in names)
+    return [name for name in plain if not _UNSPEAKABLE.search(name)]

@@ -15,11 +15,17 @@ from cuda_repros.toolchain import clang
 from cuda_repros.triage.trial import RUN
 
 _TOKENS_OF_A_LARGE_FILE = 6000
+_TOKENS_OF_SEVERAL_KERNELS = 1000
 _BACK_END = ("nvvm", "ptxas", clang.BACK_END)
 
 
-def is_large(text: str) -> bool:
+def _is_large(text: str) -> bool:
     return size_of(text)[0] > _TOKENS_OF_A_LARGE_FILE
+
+
+def is_worth_cutting_down(text: str, stage: str) -> bool:
+    """ptxas fails in one kernel, which is soon found in a smaller file too."""
+    return _is_large(text) or (stage == "ptxas" and size_of(text)[0] > _TOKENS_OF_SEVERAL_KERNELS)
 
 
 class LargeSchedule(Schedule):
@@ -31,7 +37,7 @@ class LargeSchedule(Schedule):
 
     def run(self) -> None:
         self._step("what the failure needs", self._cut_down)
-        if self._sides.bad.trial.stage in _BACK_END and is_large(self._search.text):
+        if self._sides.bad.trial.stage in _BACK_END and _is_large(self._search.text):
             self._step("device functions", self._keep_functions)
         super().run()
 
