@@ -80,9 +80,7 @@ class Examiner:
         )
         specimen.right = about.wanted
         self._find_control(specimen)
-        # What goes wrong in C++ even with ptxas at -O0 was most likely wrong in the PTX.
-        is_ptxas = language_of(kernel) == "ptx" or specimen.control == UNOPTIMISED
-        specimen.stage = failure.stage or ("ptxas" if is_ptxas else "nvvm")
+        specimen.stage = failure.stage or _stage_by_control(specimen)
         self._survey(specimen)
         if failure.state == "wrong":
             self._find_relatives(specimen)
@@ -163,6 +161,13 @@ class Examiner:
                     kernels, terms_of_kernels(bench.ptx(kernels, bench.usual)), strict=False
                 )
             ]
+
+
+def _stage_by_control(specimen: Specimen) -> str:
+    """What goes wrong in C++ even with ptxas at -O0 was most likely wrong in the PTX."""
+    if language_of(specimen.kernel) == "ptx" or specimen.control == UNOPTIMISED:
+        return "ptxas"
+    return "front-end" if specimen.control == DISARMED else "nvvm"
 
 
 def _can_compile(compilers: Compilers, kernel: Kernel) -> bool:
