@@ -57,7 +57,7 @@ class Report(msgspec.Struct, kw_only=True):
 
 
 class Folder:
-    """A catalogue of the new findings, with the known ones beside it. No repro is written over."""
+    """A catalogue of the new findings, with another of the known ones. No repro is written over."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -77,7 +77,7 @@ class Folder:
 
     def finding(self, group: Group, bench: Bench, with_repro: bool) -> Finding:
         specimen = group.smallest
-        part = Path("known", group.known) if group.known else Path("repros", specimen.stage)
+        part = Path("known/repros", group.known) if group.known else Path("repros", specimen.stage)
         if specimen.failure.state == "endless":
             part = Path("endless")  # Outside the catalogue, since no GPU must run it.
         folder = self._path / part / repro.name_of(specimen)
@@ -97,7 +97,7 @@ class Folder:
         )
 
     def save(self, report: Report) -> None:
-        self._path.mkdir(parents=True, exist_ok=True)
+        (self._path / "repros").mkdir(parents=True, exist_ok=True)
         write_atomically(self._path / FILE, msgspec.json.format(msgspec.json.encode(report)))
 
 

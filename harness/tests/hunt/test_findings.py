@@ -155,3 +155,4 @@ def test_a_known_finding_has_a_folder_and_leaves_the_status_at_0(tmp_path):
     (finding,) = json.loads(done.stdout)["findings"]
     assert (done.returncode, finding["known"]) == (0, "clamp-becomes-saturate-for-nan")
     assert (Path(finding["folder"]) / "repro.cu").is_file()
+    assert load_catalogue([folder, folder / "known"], [Path(finding["folder"]).name])
