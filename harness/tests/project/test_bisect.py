@@ -211,6 +211,7 @@ def test_a_test_that_hangs_fails(project):
         ("make", "echo >> runs; ./app || [ $(wc -l < runs) = 2 ]", "flaky"),
         ("make", "echo >> runs; [ $(($(wc -l < runs) % 2)) = 1 ]", "flaky"),
         ("make", "echo >> runs; ./app && [ $(wc -l < runs) -lt 6 ]", "flaky"),
+        ("make", "echo >> runs; ./app || [ $(wc -l < runs) = 5 ]", "status 1 and then passes"),
         ("make NVCC={nvcc}", TEST, "bypasses the stand-in: it calls a real nvcc for f0.c, main.c"),
         ("true", TEST, "compiled nothing"),
         ("[ -e app ] || make", TEST, "does not compile"),

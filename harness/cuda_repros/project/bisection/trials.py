@@ -61,10 +61,10 @@ class Trials:
     def fails(self, configuration: Configuration, label: str, *, times: int = 1) -> bool:
         """Runs the test until it has that many answers, which must agree."""
         runs = self.runs_of(configuration)
-        while len(runs) < times:
+        while len(runs) < times and _agree(runs):
             runs.append(self.run(configuration, label))
             write_atomically(self._path, msgspec.json.encode(self._journal))
-        if len({run.failed for run in runs}) > 1:
+        if not _agree(runs):
             earlier = " Or it has changed since the interruption." if self.resumed else ""
             raise UserError(
                 f"the test is flaky: with one and the same build ({label}), it {runs[0]} and then "
@@ -84,6 +84,10 @@ class Trials:
         self.count += 1
         print(f"Test {self.count}, {label}: {run}", file=sys.stderr)
         return run
+
+
+def _agree(runs: list[Run]) -> bool:
+    return len({run.failed for run in runs}) < 2
 
 
 def _name(wanted: object) -> str:
