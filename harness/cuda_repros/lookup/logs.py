@@ -15,6 +15,7 @@ MAX_BYTES = 512 << 20
 _LONGEST_LINE = 1 << 14
 _LOOK_BACK = 1 << 15
 
+_FILE_NAME = re.compile(r"[^:\n]*\.(?:log|txt|out|err)|\.{0,2}/[^:\s]+")  # And no message.
 _COMPRESSED = (b"\x1f\x8b", b"PK\x03\x04", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
 # A terminal's codes, also as a web page or a string literal shows them.
 _ESCAPES = ("\x1b", "␛", "^[", "\\x1b", "\\033", "\\u001b")
@@ -50,13 +51,19 @@ class Line(NamedTuple):
 
 def given_text(argument: str, stdin: TextIO | None) -> str:
     """The argument, or the log that it names, or else what is on standard input."""
-    if argument not in ("", "-"):
-        if not os.path.isfile(argument):  # noqa: PTH113 (Path raises for a long message)
-            return os.fsencode(argument).decode(errors="replace")
-        with Path(argument).open("rb") as file:
-            return _read(file)
-    if not stdin or stdin.isatty() or not (text := _read(stdin.buffer)).strip():
-        raise UserError("give a message, or a build log on standard input (with 2>&1)")
+    if argument in ("", "-"):
+        if not stdin or stdin.isatty() or not (text := _read(stdin.buffer)).strip():
+            raise UserError("give a message, or a build log on standard input (with 2>&1)")
+        return text
+    if not os.path.exists(argument):  # noqa: PTH110 (Path raises for a long message)
+        if _FILE_NAME.fullmatch(argument):
+            raise UserError(f"{argument}: no such file")
+        return os.fsencode(argument).decode(errors="replace")
+    if Path(argument).is_dir():
+        raise UserError(f"{argument} is a folder: name the log in it")
+    with Path(argument).open("rb") as file:
+        if not (text := _read(file)).strip():
+            raise UserError(f"{argument} is empty: save the build's output with 2>&1")
     return text
 
 

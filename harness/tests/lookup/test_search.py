@@ -3,6 +3,7 @@
 
 import gzip
 import json
+import os
 import random
 
 import pytest
@@ -158,6 +159,23 @@ def test_the_answer_has_what_list_has():
 @pytest.mark.parametrize(("given", "error"), [(b"", "2>&1"), (gzip.compress(b"a"), "compressed")])
 def test_what_is_no_log_is_not_called_free_of_bugs(given, error):
     assert error in str(invoke("search", input=given).exception)
+
+
+@pytest.mark.parametrize(
+    ("name", "error"),
+    [("my biuld.log", "no such file"), ("empty", "is empty"), ("", "is a folder")],
+)
+def test_a_log_that_was_not_read_is_not_called_free_of_bugs(tmp_path, name, error):
+    (tmp_path / "empty").touch()
+    assert error in str(invoke("search", tmp_path / name).exception)
+
+
+def test_a_log_may_be_a_pipe():
+    reader, writer = os.pipe()
+    os.write(writer, CAST.encode())
+    os.close(writer)
+    assert CAST_REPRO in invoke("search", f"/dev/fd/{reader}").output
+    os.close(reader)
 
 
 @pytest.mark.parametrize("key", ["got", "matches"])
