@@ -68,10 +68,10 @@ def project_scope(
 
 def toolkit_of(commands: Sequence[Command]) -> Version | None:
     """That of the project's nvcc, if it is on this machine. Nothing else that it names is run."""
-    from cuda_repros.toolchain.find import find_toolkits
+    from cuda_repros.toolchain.find import every_toolkit
 
     named = {shutil.which(one) for one in {command.program for command in commands}}
-    for toolkit in find_toolkits() if len(named) == 1 and None not in named else ():
+    for toolkit in every_toolkit() if len(named) == 1 and None not in named else ():
         if toolkit.nvcc.samefile(str(*named)):
             return toolkit.number
     return None

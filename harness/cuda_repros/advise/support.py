@@ -73,6 +73,8 @@ def first_toolkit(arch: Architecture) -> Version:
 
 
 def can_build(toolkit: Version, arch: Architecture) -> bool:
+    if arch.capability > 75 and arch.capability not in _FIRST_TOOLKIT:
+        return False
     if arch.capability < 50 and toolkit >= (12,):
         return False
     if (arch.capability < 75 or arch.capability == 101) and toolkit >= (13,):

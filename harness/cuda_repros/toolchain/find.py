@@ -31,10 +31,15 @@ def _working(compilers: list[Path]) -> Iterator[Toolkit]:
             yield open_toolkit(nvcc)
 
 
+def every_toolkit() -> Iterator[Toolkit]:
+    """Ours and then the system's, even where they have one version."""
+    return _working(installed_compilers() + _system_compilers())
+
+
 def find_toolkits() -> list[Toolkit]:
     """One toolkit for each version, oldest first; ours are preferred to the system's."""
     found: dict[str, Toolkit] = {}
-    for toolkit in _working(installed_compilers() + _system_compilers()):
+    for toolkit in every_toolkit():
         found.setdefault(toolkit.version, toolkit)
     return sorted(found.values(), key=lambda toolkit: toolkit.number)
 

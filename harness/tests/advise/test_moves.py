@@ -85,13 +85,14 @@ def test_with_no_destination_the_toolkits_are_ranked(ask):
 def test_a_toolkit_that_cannot_build_for_the_gpu_is_not_ranked(ask):
     assert ask("--arch=sm_120", "--json")["cannot_build"] == {"12.4.131": ["sm_120"]}
     assert "13.0 cannot build for sm_70" in ask(*MOVE, "--arch=sm_70")
+    assert "no measured toolkit builds for all of sm_210" in ask("--arch=sm_210")
     assert "builds for all of sm_70, sm_110" in ask("--arch=sm_70", "--arch=sm_110")
 
 
 @pytest.mark.parametrize("version", ["12.0.76", "12.6.85", "13.2.51"])
 def test_the_table_of_architectures_agrees_with_nvcc(version):
     toolkit = resolve_toolkit(version, install=True)
-    for name in [35, 50, 72, 75, 88, 89, 90, "90a", 100, "100f", 101, 103, 107, 110, 120, 121]:
+    for name in [35, 50, 72, 75, 85, 88, 89, 90, "90a", 100, "100f", 101, 103, 107, 110, 120, 121]:
         arch = parse_architecture(str(name))
         assert can_build(toolkit.number, arch) == toolkit.supports(arch), name
 
@@ -146,6 +147,16 @@ def test_a_project_is_never_called_unaffected(ask, tmp_path):
 def test_a_project_names_its_own_toolkit(ask, tmp_path):
     project(tmp_path, compiler=resolve_toolkit("12.6.85", install=True).nvcc)
     assert ask(tmp_path, "--to=13.0", "--json")["from"] == "12.6.85"
+
+
+def test_a_project_may_use_the_system_s_copy_of_a_toolkit_of_ours(ask, tmp_path, monkeypatch):
+    ours = resolve_toolkit("12.6.85", install=True).nvcc
+    nvcc = tmp_path / "cuda/bin/nvcc"
+    nvcc.parent.mkdir(parents=True)
+    nvcc.write_text(f'#!/bin/sh\nexec "{ours}" "$@"\n')
+    nvcc.chmod(0o755)
+    monkeypatch.setenv("CUDA_HOME", str(tmp_path / "cuda"))
+    assert ask(project(tmp_path, compiler=nvcc), "--to=13.0", "--json")["from"] == "12.6.85"
 
 
 @pytest.mark.parametrize(
