@@ -220,6 +220,13 @@ def _check(repro: Repro) -> None:
     source = repro.about.source
     if source not in (FOUND_HERE, UNLINKED) and not re.fullmatch(r"https?://\S+", source):
         raise ValueError(f"`source` must be a link, '{FOUND_HERE}' or '{UNLINKED}'")
+    for pattern in repro.prints:
+        try:
+            re.compile(pattern.replace("[:", ":"))  # `re` would warn of a POSIX class.
+        except re.error as error:
+            raise ValueError(
+                f"`prints` has '{pattern}', which is no pattern: {error.msg}"
+            ) from error
     if repro.test and all(one.is_only_built for one in repro.shapes.values()):
         raise ValueError("its test.cpp would never run: a `compile` repro needs a `listing` for it")
     for recipe in repro.shapes.values():

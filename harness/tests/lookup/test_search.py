@@ -191,6 +191,12 @@ def test_a_library_s_name_tells_with_or_without_the_rest_of_the_message(tmp_path
     assert not any(matches_in(Log(text), entries) for text in (clash.format("f"), clash[:40]))
 
 
+def test_a_pattern_that_could_never_match_is_refused(tmp_path):
+    write_repro(tmp_path, "mine", "", settings="prints = ['[[:digit:]] left', 'failed (twice']")
+    error = invoke("search", "failed (twice", "--catalogue", tmp_path).exception
+    assert "`prints` has 'failed (twice'" in str(error)
+
+
 def test_noise_neither_hides_a_message_nor_makes_one(found):
     chance = random.Random(14)
     pieces = [
