@@ -66,12 +66,13 @@ def objects(cache):
     return {path.name: path.stat().st_mtime_ns for path in cache.glob("harness/tree-*/**/*.o")}
 
 
-def test_another_checkout_compiles_only_the_file_that_differs(checkout, cache):
+def test_another_checkout_compiles_only_the_folder_that_differs(checkout, cache):
     assert call(checkout().program()).returncode == 11
     before = objects(cache)
     edited = checkout({"src/parts/ones.cpp": "int ones() { return 2; }"})
     assert call(edited.program()).returncode == 12
-    assert [name for name, time in objects(cache).items() if time != before[name]] == ["ones.cpp.o"]
+    compiled = [name for name, time in objects(cache).items() if time != before[name]]
+    assert compiled == ["unity_parts_cxx.cxx.o"]
 
 
 def test_sources_that_were_built_before_are_found_with_no_cmake(checkout, monkeypatch):
@@ -99,7 +100,7 @@ def test_the_users_flags_outrank_ours_and_reach_the_assertions(checkout, monkeyp
     ("setting", "complaint"),
     [
         ("target_link_options(cuda-repros PRIVATE -fsyntax-only)", "made no cuda-repros"),
-        ("target_compile_options(core PRIVATE -fsyntax-only)", "ones.cpp.o"),
+        ("target_compile_options(core PRIVATE -fsyntax-only)", "unity_parts_cxx.cxx.o"),
     ],
 )
 def test_an_old_product_cannot_stand_in_for_a_step_that_made_none(checkout, setting, complaint):

@@ -163,7 +163,7 @@ def test_nvcc_settings_in_the_environment_change_nothing(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["--toolkit", "10.9"], "CUDA 10.9 is not on this machine"),
+        (["--toolkit", "10.9"], "nvcc 10.9 cannot be installed. These can: 12.0"),
         (["--toolkit", "/nonexistent/nvcc"], "neither a version nor a path"),
         (["--toolkit", "/bin/true"], "is not nvcc"),
         (["--toolkit", "12.0.76", "--arch", "sm_120"], "sm_120 is not an architecture that"),
