@@ -1,6 +1,5 @@
 extern "C" __global__ void size_as_float(const unsigned* x, float* out) {
-  asm("{ .reg .b32 size;\n"
-      "abs.s32 size, %1;\n"
-      "cvt.rn.f32.u32 %0, size; }"
-      : "=f"(out[threadIdx.x]) : "r"(x[threadIdx.x]));
+  const unsigned value = x[threadIdx.x];
+  const unsigned size = (int)value < 0 ? -value : value;
+  out[threadIdx.x] = (float)size;
 }

@@ -6,5 +6,5 @@ extern "C" __global__ void add_two_pairs(const unsigned short* x, unsigned short
       "selp.b16 chosen, b, c, keep;\n"
       "add.f16 second, chosen, d;\n"
       "st.global.b16 [%1], first; st.global.b16 [%1 + 2], second; }"
-      :: "l"(x), "l"(out) : "memory");
+      :: "l"(__cvta_generic_to_global(x)), "l"(__cvta_generic_to_global(out)) : "memory");
 }

@@ -2,6 +2,7 @@ extern "C" __global__ void shift_out(const unsigned short* x, unsigned short* ou
 #ifndef WORKAROUND
   asm("shl.b16 %0, %1, 0x10000;" : "=h"(out[threadIdx.x]) : "h"(x[threadIdx.x]));
 #else
-  asm("shl.b16 %0, %1, 16;" : "=h"(out[threadIdx.x]) : "h"(x[threadIdx.x]));
+  const unsigned count = 0x10000 + blockIdx.x;
+  asm("shl.b16 %0, %1, %2;" : "=h"(out[threadIdx.x]) : "h"(x[threadIdx.x]), "r"(count));
 #endif
 }
