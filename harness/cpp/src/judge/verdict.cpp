@@ -49,20 +49,24 @@ bool may_differ(const Failure& failure, const CellResult& cell, const Expectatio
   return unmeasured("target") || (unmeasured("host") && !in_back_end);
 }
 
+// Empty where the failure may be the known bug.
+std::string why_it_should_pass(const CellResult& cell, const Expectation& expectation,
+                               const Point& point, const Judgement& facts) {
+  if (facts.expected_to_fail) return "";
+  if (cell.is_control) return "the control fails";
+  if (facts.measured) return "it should pass here";
+  if (!expectation.fails_at(keep_axes(point, {"shape"}))) return "it has no known failure";
+  if (passed_when_last_measured(expectation, point)) {
+    return "it passed on the newest version measured";
+  }
+  return seen_fixed(expectation, point) ? "this version was seen to have the fix" : "";
+}
+
 Ruling rule_on_failure(const CellResult& cell, const Observation* control,
                        const Expectation& expectation, const Point& point, const Judgement& facts) {
-  if (!facts.expected_to_fail) {
-    if (cell.is_control) return {Verdict::regressed, "the control fails"};
-    if (facts.measured) return {Verdict::regressed, "it should pass here"};
-    if (!expectation.fails_at(keep_axes(point, {"shape"}))) {
-      return {Verdict::regressed, "it has no known failure"};
-    }
-    if (passed_when_last_measured(expectation, point)) {
-      return {Verdict::regressed, "it passed on the newest version measured"};
-    }
-    if (seen_fixed(expectation, point)) {
-      return {Verdict::regressed, "this version was seen to have the fix"};
-    }
+  if (const std::string reason = why_it_should_pass(cell, expectation, point, facts);
+      !reason.empty()) {
+    return {Verdict::regressed, reason};
   }
   const auto& failures = cell.observation.failures;
   for (const std::size_t position : facts.unexplained) {

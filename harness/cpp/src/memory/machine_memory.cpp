@@ -88,6 +88,7 @@ const Conduct* MachineMemory::recall(const CellResult& cell) const {
 std::vector<std::string> MachineMemory::losses() const {
   if (gone_.empty()) return {};
   std::vector<std::string> names;
+  names.reserve(gone_.size());
   for (const GpuInfo& gpu : gone_) names.push_back(gpu.name + ' ' + gpu.uuid);
   return {"a GPU is gone: this machine had " + std::to_string(records_.at(no_gpu).gpus.size()) +
           ", and shows " + std::to_string(machine_->gpus.size()) +

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <fstream>
 #include <iterator>
 #include <string>
@@ -17,7 +18,13 @@
 
 namespace {
 
-enum Option { kRegisters = 0, kErrorLog = 5, kErrorLogSize = 6, kLevel = 7, kDebug = 11 };
+enum Option : std::uint8_t {
+  kRegisters = 0,
+  kErrorLog = 5,
+  kErrorLogSize = 6,
+  kLevel = 7,
+  kDebug = 11
+};
 
 void* library;
 
@@ -36,16 +43,23 @@ int call(const char* name, Arguments... arguments) {
 const char* name_of(int status) {
   const char* name = nullptr;
   call("cuGetErrorName", status, &name);
-  return name ? name : "an unknown error";
+  return (name != nullptr) ? name : "an unknown error";
 }
 
 void require(int status) {
-  if (status) give_up("use the GPU:", name_of(status));
+  if (status != 0) give_up("use the GPU:", name_of(status));
 }
 
 // No memory, no code for this GPU, no JIT, PTX newer than the driver, or the JIT switched off.
 bool blames_the_machine(int status) {
   return status == 2 || status == 209 || (status >= 221 && status <= 223);
+}
+
+bool number_after(const std::string& prefix, const char* word, std::uintptr_t& value) {
+  if (std::strncmp(word, prefix.c_str(), prefix.size()) != 0) return false;
+  char* end = nullptr;
+  value = std::strtoul(word + prefix.size(), &end, 10);
+  return end != word + prefix.size() && *end == 0;
 }
 
 }  // namespace
@@ -60,10 +74,10 @@ int main(int argc, char** argv) {
   std::vector<int> options{kErrorLog, kErrorLogSize};
   std::vector<std::uintptr_t> values{reinterpret_cast<std::uintptr_t>(log.data()), log.size() - 1};
   for (int i = 2; i < argc; ++i) {
-    unsigned value = 1;
-    if (std::sscanf(argv[i], "-O%u", &value) == 1) {
+    std::uintptr_t value = 1;
+    if (number_after("-O", argv[i], value)) {
       options.push_back(kLevel);
-    } else if (std::sscanf(argv[i], "-maxrregcount=%u", &value) == 1) {
+    } else if (number_after("-maxrregcount=", argv[i], value)) {
       options.push_back(kRegisters);
     } else if (argv[i] == std::string("-g")) {
       options.push_back(kDebug);
@@ -80,9 +94,10 @@ int main(int argc, char** argv) {
   setenv("CUDA_CACHE_DISABLE", "1", 1);
   setenv("CUDA_MODULE_LOADING", "EAGER", 1);
   library = dlopen("libcuda.so.1", RTLD_NOW);
-  if (!library) give_up("load", dlerror());
+  if (library == nullptr) give_up("load", dlerror());
   int device = 0;
-  void *context = nullptr, *module = nullptr;
+  void* context = nullptr;
+  void* module = nullptr;
   require(call("cuInit", 0));
   require(call("cuDeviceGet", &device, 0));
   require(call("cuDevicePrimaryCtxRetain", &context, device));
@@ -90,6 +105,7 @@ int main(int argc, char** argv) {
   const int status = call("cuModuleLoadDataEx", &module, ptx.c_str(),
                           static_cast<unsigned>(options.size()), options.data(), values.data());
   if (blames_the_machine(status)) give_up("have this driver compile it:", name_of(status));
-  if (status) std::fprintf(stderr, "%s\nerror: the driver says %s\n", log.data(), name_of(status));
-  return status != 0;
+  if (status != 0)
+    std::fprintf(stderr, "%s\nerror: the driver says %s\n", log.data(), name_of(status));
+  return status != 0 ? 1 : 0;
 }

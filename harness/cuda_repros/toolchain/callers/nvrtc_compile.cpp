@@ -35,9 +35,10 @@ Result call(const std::string& name, Arguments... arguments) {
 
 void load(const std::string& path) {
   library = dlopen(path.c_str(), RTLD_NOW);
-  if (!library) give_up("load", dlerror());
+  if (library == nullptr) give_up("load", dlerror());
   // NVRTC asks for this one by name, and would find another release's or none.
-  int major = 0, minor = 0;
+  int major = 0;
+  int minor = 0;
   call("nvrtcVersion", &major, &minor);
   const std::string builtins = path.substr(0, path.rfind('/') + 1) + "libnvrtc-builtins.so." +
                                std::to_string(major) + "." + std::to_string(minor);
@@ -46,7 +47,7 @@ void load(const std::string& path) {
 
 std::string read(const char* path) {
   std::FILE* file = std::fopen(path, "rb");
-  if (!file) give_up("read", path);
+  if (file == nullptr) give_up("read", path);
   std::string text;
   for (int byte; (byte = std::getc(file)) != EOF;) text += static_cast<char>(byte);
   std::fclose(file);
@@ -57,12 +58,13 @@ std::string fetch(void* program, const std::string& what) {
   size_t size = 0;
   call("nvrtcGet" + what + "Size", program, &size);
   std::string bytes(size, '\0');
-  if (size) call("nvrtcGet" + what, program, &bytes[0]);
+  if (size != 0U) call("nvrtcGet" + what, program, &bytes.front());
   return bytes;
 }
 
 const char* after(const char* word, const char* prefix) {
-  return std::strncmp(word, prefix, std::strlen(prefix)) ? nullptr : word + std::strlen(prefix);
+  return (std::strncmp(word, prefix, std::strlen(prefix)) != 0) ? nullptr
+                                                                : word + std::strlen(prefix);
 }
 
 std::string compile(const char* path, const Words& options, const Words& names) {
@@ -72,18 +74,21 @@ std::string compile(const char* path, const Words& options, const Words& names) 
   const int status =
       call("nvrtcCompileProgram", program, static_cast<int>(options.size()), options.data());
   std::fputs(fetch(program, "ProgramLog").c_str(), stderr);
-  if (status) {
+  if (status != 0) {
     const char* error = call<const char*>("nvrtcGetErrorString", status);
     if (status == kInvalidOption || status == kNoBuiltins) give_up("compile:", error);
     std::fprintf(stderr, "\n%s\n", error);
     std::exit(1);
   }
-  bool lto = false, cubin = false;
+  bool lto = false;
+  bool cubin = false;
   for (const char* option : options) {
-    lto = lto || after(option, "-dlto") || after(option, "--dlink-time-opt");
-    cubin = cubin || after(option, "-arch=sm_") || after(option, "--gpu-architecture=sm_");
+    lto = lto || (after(option, "-dlto") != nullptr) ||
+          (after(option, "--dlink-time-opt") != nullptr);
+    cubin = cubin || (after(option, "-arch=sm_") != nullptr) ||
+            (after(option, "--gpu-architecture=sm_") != nullptr);
   }
-  const char* lto_name = dlsym(library, "nvrtcGetLTOIR") ? "LTOIR" : "NVVM";
+  const char* lto_name = (dlsym(library, "nvrtcGetLTOIR") != nullptr) ? "LTOIR" : "NVVM";
   std::string product = fetch(program, lto ? lto_name : cubin ? "CUBIN" : "PTX");
   if (!lto && !cubin && !product.empty()) product.pop_back();
   call("nvrtcDestroyProgram", &program);
@@ -96,7 +101,9 @@ int main(int argc, char** argv) {
   if (argc != 2 && argc < 4) give_up("run without", "LIBRARY IN OUT");
   load(argv[1]);
   if (argc == 2) {
-    int major = 0, minor = 0, count = 0;
+    int major = 0;
+    int minor = 0;
+    int count = 0;
     call("nvrtcVersion", &major, &minor);
     call("nvrtcGetNumSupportedArchs", &count);
     std::vector<int> architectures(count);
@@ -106,7 +113,9 @@ int main(int argc, char** argv) {
     std::puts("");
     return 0;
   }
-  Words options, names, earlier;
+  Words options;
+  Words names;
+  Words earlier;
   for (int i = 4; i < argc; ++i) {
     if (const char* name = after(argv[i], "--name-expression="))
       names.push_back(name);
@@ -122,7 +131,7 @@ int main(int argc, char** argv) {
   }
   const std::string product = compile(argv[2], options, names);
   std::FILE* out = std::fopen(argv[3], "wb");
-  if (!out || std::fwrite(product.data(), 1, product.size(), out) < product.size() ||
-      std::fclose(out))
+  if ((out == nullptr) || std::fwrite(product.data(), 1, product.size(), out) < product.size() ||
+      (std::fclose(out) != 0))
     give_up("write", argv[3]);
 }
