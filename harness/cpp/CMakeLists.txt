@@ -45,7 +45,7 @@ file(GLOB hunt_sources CONFIGURE_DEPENDS hunt/*.cpp)
 file(GLOB hunt_operations CONFIGURE_DEPENDS hunt/operations/*.cpp)
 add_portable_program(hunt EXCLUDE_FROM_ALL ${hunt_sources} ${hunt_operations})
 target_include_directories(hunt PRIVATE hunt)
-set_target_properties(hunt PROPERTIES UNITY_BUILD_MODE GROUP)
+set_target_properties(hunt PROPERTIES UNITY_BUILD "${CMAKE_UNITY_BUILD}" UNITY_BUILD_MODE GROUP)
 set_source_files_properties(${hunt_sources} PROPERTIES UNITY_GROUP hunt)
 set_source_files_properties(${hunt_operations} PROPERTIES UNITY_GROUP operations)
 
