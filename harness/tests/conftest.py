@@ -39,8 +39,9 @@ def fake_gpu(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fake-gpu")
     harness = Harness(Cache())
     source = ROOT / "harness/tests/support/fake_libcuda.cpp"
-    # Programs that another compiler built load it too.
-    library = ("-shared", "-static-libstdc++", "-Wl,--exclude-libs,ALL")
+    # Programs that another compiler built load it too. It has its own operator new, so it must not
+    # borrow the harness's instances of templates.
+    library = ("-shared", "-static-libstdc++", "-Wl,--exclude-libs,ALL,-Bsymbolic")
     command = [harness.cxx.path, *harness.flags, *library, source, "-o", folder / "libcuda.so.1"]
     subprocess.run(command, check=True)
     (folder / "dev").mkdir()
