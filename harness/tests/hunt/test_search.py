@@ -2,7 +2,6 @@
 
 import contextlib
 import random
-import signal
 import time
 
 import pytest
@@ -67,7 +66,7 @@ def test_a_seed_finds_the_same_with_any_number_of_threads(planted, bench):
 def test_an_interrupted_hunt_writes_what_it_has_found(planted, tmp_path, monkeypatch):
     def note(_, group):
         if group:
-            signal.raise_signal(signal.SIGINT)
+            raise KeyboardInterrupt
 
     monkeypatch.setattr(hunt._Scribe, "note", note)
     report = hunt.hunt(hunt.HuntRequest(tmp_path, "13.2.51", 60, 7, "interpreted"))
