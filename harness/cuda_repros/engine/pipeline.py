@@ -34,6 +34,7 @@ from cuda_repros.model.pack import PROGRAM, Manifest, read_manifest
 from cuda_repros.model.versions import Version, parse_version
 from cuda_repros.system.errors import UserError
 from cuda_repros.system.processes import workers
+from cuda_repros.toolchain.absent import Absent
 from cuda_repros.toolchain.cache import Cache
 from cuda_repros.toolchain.compiler import Compiler
 from cuda_repros.toolchain.find import resolve_toolkit
@@ -116,10 +117,11 @@ def build_pack(request: BuildRequest, folder: Path) -> BuiltPack:
     seconds += disassemble_images([cell.cell for cell in cells], cache, request.jobs)
     prune()
     planned = {cell.case.id for cell in cells}
+    compilers = (compiler for lineup in lineups for compiler in lineup.compilers)
     manifest = Manifest(
         matrix=Path(request.matrix).stem,
         for_gpu=bool(targets),
-        compilers=[compiler.info() for lineup in lineups for compiler in lineup.compilers],
+        compilers=[compiler.info() for compiler in compilers if not isinstance(compiler, Absent)],
         repros={repro.id: repro.about for repro in repros if repro.id in planned},
         expectations=expectations,
         cells=[cell.cell for cell in cells],

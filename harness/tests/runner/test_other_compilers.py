@@ -169,6 +169,7 @@ def test_a_clang_that_a_repro_needs_is_not_installed_unasked(tmp_path):
     (cell,) = (cell for cell in built(tmp_path).values() if cell.repro == "x")
     assert (cell.build.status, cell.compiler) == ("skipped", "clang-9")
     assert "`--compiler clang-9` installs" in cell.build.summary
+    assert [one.compiler for one in read_manifest(tmp_path / "pack").compilers] == ["nvcc"]
 
 
 def test_a_clang_that_takes_no_toolkit_is_refused(tmp_path):
